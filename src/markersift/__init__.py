@@ -1,0 +1,1 @@
+"""Biomarker discovery: small panels, honest accuracy, locked models."""

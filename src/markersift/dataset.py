@@ -1,0 +1,134 @@
+"""The table of samples by measurements that every reader gives and every method takes."""
+
+from dataclasses import dataclass, field, replace
+from typing import Literal, Self
+
+import numpy as np
+import pandas as pd
+
+from markersift.arrays import Floats, Ints, Mask, Names
+
+UNLABELLED = -1
+
+
+@dataclass(frozen=True)
+class Finding:
+    """Something the user should know about a table or a result."""
+
+    kind: str
+    level: Literal["note", "warning"]
+    message: str
+
+
+@dataclass(frozen=True)
+class Origin:
+    """Where a table came from and how it was read."""
+
+    name: str = "table"
+    format: str = "array"
+    checksum: str = ""
+    samples_in: Literal["rows", "columns"] = "rows"
+    label: str | None = None
+    group: str | None = None
+    batch: str | None = None
+    findings: tuple[Finding, ...] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    """Measurements with their names, and what is known of each sample.
+
+    Attributes
+    ----------
+    X : ndarray of shape (n_samples, n_features)
+        float64 values as read. NaN is missing; there are no infinities.
+    features, samples : ndarray of str
+        Unique names.
+    classes : tuple of str
+        Sorted class names; empty when the table has none. A subset of rows keeps them all.
+    y : ndarray of shape (n_samples,)
+        Index into `classes`, or `UNLABELLED`.
+    groups : ndarray of shape (n_samples,)
+        An integer for each patient. Without a grouping, every row has its own.
+    batches : ndarray of str, optional
+    annotations : DataFrame, optional
+        Columns about the samples that are not features, a row for each row of `X`.
+    """
+
+    X: Floats
+    features: Names
+    samples: Names
+    classes: tuple[str, ...]
+    y: Ints
+    groups: Ints
+    batches: Names | None = None
+    annotations: pd.DataFrame | None = None
+    origin: Origin = field(default_factory=Origin)
+
+    @classmethod
+    def from_arrays(
+        cls, X: Floats, y: Ints, groups: Ints | None = None, features: Names | None = None
+    ) -> Self:
+        """Wrap arrays that are already checked; `markersift.read` takes those that are not."""
+        classes, codes = np.unique(y, return_inverse=True)
+        n_samples, n_features = X.shape
+        return cls(
+            X=np.asarray(X, dtype=np.float64),
+            features=np.array([f"x{j}" for j in range(n_features)] if features is None else features, object),
+            samples=np.array([str(i + 1) for i in range(n_samples)], object),
+            classes=tuple(map(str, classes)),
+            y=codes,
+            groups=np.arange(n_samples) if groups is None else np.unique(groups, return_inverse=True)[1],
+        )
+
+    @property
+    def n_samples(self) -> int:
+        return self.X.shape[0]
+
+    @property
+    def n_features(self) -> int:
+        return self.X.shape[1]
+
+    @property
+    def n_classes(self) -> int:
+        return len(self.classes)
+
+    @property
+    def class_sizes(self) -> Ints:
+        return np.bincount(self.y[self.y != UNLABELLED], minlength=self.n_classes)
+
+    def rows(self, index: Ints | Mask) -> Self:
+        """The same features on some of the samples."""
+        return replace(
+            self,
+            X=self.X[index],
+            samples=self.samples[index],
+            y=self.y[index],
+            groups=self.groups[index],
+            batches=None if self.batches is None else self.batches[index],
+            annotations=None if self.annotations is None else self.annotations.iloc[index],
+        )
+
+    def columns(self, index: Ints | Mask) -> Self:
+        """The same samples on some of the features."""
+        positions = np.arange(self.n_features)[index]
+        return replace(self, X=self.X.take(positions, axis=1), features=self.features[positions])
+
+    def positions(self, names: Names | list[str] | tuple[str, ...]) -> Ints:
+        """The column of each name, or -1 where the table lacks it."""
+        return pd.Index(self.features, dtype=object).get_indexer(pd.Index(names, dtype=object))
+
+    def in_hashed_order(self, seed: int) -> Self:
+        """Order the columns by a seeded hash of their names, so that no tie is won by place in the file."""
+        hashes = pd.util.hash_array(self.features, hash_key=f"{seed % 2**64:016x}", categorize=False)
+        return self if np.all(hashes[:-1] <= hashes[1:]) else self.columns(np.argsort(hashes))
+
+    def noting(self, *findings: Finding) -> Self:
+        """The same table with more findings."""
+        return replace(self, origin=replace(self.origin, findings=self.origin.findings + findings))
+
+    def __repr__(self) -> str:
+        sizes = dict(zip(self.classes, self.class_sizes.tolist(), strict=True))
+        return (
+            f"Dataset({self.origin.name!r}: {self.n_samples} samples x {self.n_features} features, {sizes})"
+        )

@@ -1,0 +1,1 @@
+"""Classifiers, each fitted on a preprocessed matrix."""

@@ -1,0 +1,106 @@
+"""Log, filter, impute and scale, fitted on training rows alone."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from markersift.arrays import Floats, Ints
+from markersift.errors import InputError
+from markersift.signature.scaling import log_scale, standardise
+
+MOST_MISSING = 0.5
+_BLOCK_VALUES = 2**18
+_PROBE_VALUES = 2**16
+
+
+@dataclass(frozen=True, eq=False)
+class Preprocessor:
+    """Takes raw rows to z-scores of the columns `kept`, with the training mean for missing values."""
+
+    log_offset: float | None
+    kept: Ints
+    center: Floats
+    scale: Floats
+
+    def apply(self, X: Floats) -> Floats:
+        """Shape (n_samples, n_features) to (n_samples, n_kept)."""
+        return standardise(log_scale(X.take(self.kept, axis=1), self.log_offset), self.center, self.scale)
+
+
+def choose_log_offset(X: Floats, log: Literal["auto", "yes", "no"], rows: Ints | None = None) -> float | None:
+    """The c of log2(x + c) if the values look like counts or intensities, else None.
+
+    Such values have a long right tail and either reach past any log scale or span orders of magnitude.
+    c is the level below which differences are noise: the typical negative value where background was
+    subtracted, and otherwise 1, or less for a table of fractions.
+    """
+    if log == "no":
+        return None
+    n_rows = len(X) if rows is None else len(rows)
+    probe = X[:, :: max(1, n_rows * X.shape[1] // _PROBE_VALUES)]
+    probe = probe if rows is None else probe[rows]
+    values = np.sort(probe[~np.isnan(probe)])
+    positive, negative = values[values > 0], values[values < 0]
+    if not len(positive):
+        return None
+    low, middle, high = (values[int(q * (len(values) - 1))] for q in (0.005, 0.5, 0.995))
+    skewed = high - middle > 3 * (middle - low)
+    spans_decades = not len(negative) and high > 30 * positive[len(positive) * 3 // 4]
+    if log == "auto" and not (skewed and (high > 50 or spans_decades)):
+        return None
+    if len(negative) > 0.01 * len(values):
+        return float(-negative[len(negative) // 2])
+    return 1.0 if high > 50 else float(min(1.0, positive[len(positive) // 10]))
+
+
+def fit_preprocessor(
+    X: Floats, log: Literal["auto", "yes", "no"], rows: Ints | None = None, dtype: DTypeLike = np.float64
+) -> tuple[Preprocessor, Floats]:
+    """Fit on `X[rows]` and return those rows transformed, without a full-size temporary.
+
+    Columns that are constant, or missing in more than half of the rows, are dropped.
+    """
+    offset = choose_log_offset(X, log, rows)
+    n_rows = len(X) if rows is None else len(rows)
+    Z = np.empty((n_rows, X.shape[1]), dtype)
+    parts, filled = [], 0
+    width = max(64, _BLOCK_VALUES // n_rows)
+    for start in range(0, X.shape[1], width):
+        block = X[:, start : start + width]
+        values = log_scale(block if rows is None else block[rows], offset)
+        usable, center, scale = column_moments(values)
+        if not usable.all():
+            values, center, scale = values[:, usable], center[usable], scale[usable]
+        Z[:, filled : filled + len(center)] = standardise(values, center, scale)
+        filled += len(center)
+        parts.append((start + np.flatnonzero(usable), center, scale))
+    if not filled:
+        raise InputError(
+            "Every feature is constant or mostly missing in the training samples. "
+            "Check how the table was read with `markersift inspect`."
+        )
+    kept, center, scale = map(np.concatenate, zip(*parts, strict=True))
+    return Preprocessor(offset, kept, center, scale), np.ascontiguousarray(Z[:, :filled])
+
+
+def column_moments(values: Floats) -> tuple[Floats, Floats, Floats]:
+    """Whether each column is usable, its mean, and its SD once the mean fills its gaps."""
+    center = values.mean(axis=0)
+    gaps = np.flatnonzero(np.isnan(center))
+    measured = np.full(len(center), len(values))
+    measured[gaps] = (~np.isnan(values[:, gaps])).sum(axis=0)
+    center[gaps] = np.nansum(values[:, gaps], axis=0) / np.maximum(measured[gaps], 1)
+    deviations = values - center
+    deviations[:, gaps] = np.nan_to_num(deviations[:, gaps])
+    scale = np.sqrt(np.einsum("ij,ij->j", deviations, deviations) / len(values))
+    usable = (scale > 1e-12 * np.abs(center)) & (measured >= (1 - MOST_MISSING) * len(values))
+    return usable, center, scale
+
+
+def complete_order(best_first: Ints, n_features: int) -> Ints:
+    """Follow some column numbers with all the others."""
+    rest = np.ones(n_features, bool)
+    rest[best_first] = False
+    return np.concatenate([best_first, np.flatnonzero(rest)])

@@ -1,0 +1,1 @@
+"""Ways to rank features, one file a method."""

@@ -1,0 +1,1 @@
+"""The locked model: plain data and NumPy."""
