@@ -1,0 +1,181 @@
+"""The RBF support vector machine: its grid search, its fit, and its calibration."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from markersift.arrays import Floats, Ints
+from markersift.errors import ConvergenceError
+from markersift.kernels.svm import Scratch
+from markersift.kernels.svm_sigmoid import fit_sigmoid
+from markersift.learners.svm import COSTS, Solution, Tuner, class_pairs, scratch_for, solve, tuning_parts
+from markersift.signature.rbf import RbfModel
+from markersift.splits import assign_folds
+
+GAMMAS = 2.0 ** np.arange(-5, 4, 2)
+CALIBRATION_FOLDS = 4
+MOST_SEARCH_ROWS = 1000
+
+# A normal prior on the spread of a pair's log odds keeps the slope finite when the classes separate.
+# Platt's softened targets do that too, but among many classes they make every prediction too timid.
+_LOG_ODDS_SD = 5.0
+_LEAST_VARIANCE = 0.01  # Decision values that barely vary must not be stretched to fill that spread.
+
+
+class Setting(NamedTuple):
+    cost: float
+    gamma: float
+
+
+def fit_rbf(Z: Floats, y: Ints, groups: Ints, prior: Floats, seed: int, *, search: bool) -> RbfModel:
+    """Fit a one-against-one RBF SVM whose probabilities assume `prior`.
+
+    Parameters
+    ----------
+    Z : ndarray of shape (n_samples, n_features)
+        z-scores.
+    prior : ndarray of shape (n_classes,)
+        Covers every class. One that is absent from `y` gets a probability of about 0.
+    search : bool
+        Choose C and gamma by 4-fold search, on at most about `MOST_SEARCH_ROWS` rows drawn evenly from
+        the classes. Otherwise gamma is 0.5 / n_features, and C grows from 1 at 100 rows to 4 at 1600.
+    """
+    # Small tables do better with a softer margin than large ones.
+    setting = Setting(cost=float(np.clip(np.sqrt(len(y) / 100), 1, 4)), gamma=0.5 / Z.shape[1])
+    if search and np.ptp(y):
+        rows = _search_rows(y, seed)
+        grid = Grid(y[rows], groups[rows], prior, seed)
+        setting = grid.best(squared_distances(Z[rows], Z[rows]), Z.shape[1])
+    return fit_at(setting, Z, y, groups, prior, seed)
+
+
+class Grid:
+    """The 4-fold search for C and gamma. It starts from its last solutions when asked again."""
+
+    def __init__(self, y: Ints, groups: Ints, prior: Floats, seed: int) -> None:
+        present, codes = np.unique(y, return_inverse=True)
+        parts = np.tile(tuning_parts(y, groups, np.arange(len(y)), seed), (len(GAMMAS) + 1, 1))
+        self._tuner = Tuner(codes, len(present), parts, COSTS, _row_weights(y, prior), refit=False)
+        self._step = 0
+
+    def best(self, distances: Floats, n_features: int) -> Setting:
+        """The fewest errors, weighted to the prior. Ties go to the smallest C, then the smallest gamma."""
+        self._step += 1
+        best = (np.inf, 0, 0.0)
+        for k, gamma in enumerate([1 / n_features, *GAMMAS]):
+            errors = self._tuner.run(np.exp(-gamma * distances), self._step, range(k, k + 1), best[0] + 1e-5)
+            if (level := self._tuner.plan.chosen[k]) >= 0:
+                best = min(best, (round(errors, 6), level, gamma))
+        return Setting(float(COSTS[best[1]]), float(best[2]))
+
+
+def fit_at(setting: Setting, Z: Floats, y: Ints, groups: Ints, prior: Floats, seed: int) -> RbfModel:
+    """Fit and calibrate with a given C and gamma, holding the Gram matrix of one pair at a time."""
+    present = np.unique(y)
+    members = [np.flatnonzero(y == k) for k in present]
+    cost = setting.cost * _row_weights(y, prior)
+    # Not the folds of the search, on which the winning setting looks better than it is.
+    part = assign_folds(y, groups, CALIBRATION_FOLDS, seed + 1)
+    grams = _PairGrams([Z[rows] for rows in members], setting.gamma)
+    work = scratch_for(grams.widest)
+    coef = np.zeros((len(y), len(present) - 1))
+    bias, slope, offset = np.zeros((3, len(present) * (len(present) - 1) // 2))
+    for pair, (first, second) in enumerate(class_pairs(len(present))):
+        rows = np.concatenate([members[first], members[second]])
+        sign = np.where(y[rows] == present[first], 1.0, -1.0)
+        gram = grams.of(first, second)
+        solution = solve(gram, sign, cost[rows], work=work)
+        coef[rows, np.where(sign > 0, second - 1, first)] = solution.coef
+        held_out = _held_out_decisions(gram, sign, cost[rows], part[rows], solution, work)
+        bias[pair], (slope[pair], offset[pair]) = solution.bias, _balanced_sigmoid(held_out, sign)
+    # A class that is alone has no pair, and keeps one row to show that it was seen.
+    support = [rows[coef[rows].any(axis=1)] if coef[rows].any() else rows[:1] for rows in members]
+    kept = np.concatenate(support)
+    return RbfModel(
+        n_features=Z.shape[1],
+        cost=setting.cost,
+        gamma=setting.gamma,
+        support=Z[kept].tolist(),
+        support_sizes=np.bincount(y[kept], minlength=len(prior)).tolist(),
+        coef=coef[kept].tolist(),
+        bias=bias.tolist(),
+        slope=slope.tolist(),
+        offset=offset.tolist(),
+        prior=np.asarray(prior, float).tolist(),
+    )
+
+
+def squared_distances(A: Floats, B: Floats) -> Floats:
+    distances = (-2 * A) @ B.T
+    distances += np.einsum("ij,ij->i", A, A)[:, None]
+    distances += np.einsum("ij,ij->i", B, B)
+    return distances
+
+
+class _PairGrams:
+    """Assembles each pair's Gram matrix in one buffer, computing a class's own block only once."""
+
+    def __init__(self, classes: list[Floats], gamma: float) -> None:
+        self._classes, self._gamma = classes, gamma
+        self._own = [self._similarity(rows, rows) for rows in classes]
+        self.widest = sum(sorted(map(len, classes))[-2:])
+        self._buffer = np.empty(self.widest**2)
+
+    def _similarity(self, A: Floats, B: Floats) -> Floats:
+        values = squared_distances(A, B)
+        values *= -self._gamma
+        return np.exp(values, out=values)
+
+    def of(self, first: int, second: int) -> Floats:
+        between = self._similarity(self._classes[first], self._classes[second])
+        edge, width = len(between), sum(between.shape)
+        gram = self._buffer[: width**2].reshape(width, width)
+        gram[:edge, :edge], gram[:edge, edge:] = self._own[first], between
+        gram[edge:, :edge], gram[edge:, edge:] = between.T, self._own[second]
+        return gram
+
+
+def _row_weights(y: Ints, prior: Floats) -> Floats:
+    """Weights of mean 1 under which the classes have the shares of the prior."""
+    weight = np.asarray(prior, float)[y] / np.bincount(y)[y]
+    return weight / weight.mean()
+
+
+def _search_rows(y: Ints, seed: int) -> Ints:
+    """Every row of a small table; of a large one, the same number from each class, or all that it has."""
+    shuffled = np.random.default_rng(seed).permutation(len(y))
+    by_class = shuffled[np.argsort(y[shuffled], kind="stable")]
+    turn = np.arange(len(y)) - np.searchsorted(y[by_class], y[by_class])
+    return np.sort(by_class[np.argsort(turn, kind="stable")[:MOST_SEARCH_ROWS]])
+
+
+def _held_out_decisions(
+    gram: Floats, sign: Floats, cost: Floats, part: Ints, whole: Solution, work: Scratch
+) -> Floats:
+    """Each row's decision value from a fit without its part, unless that part holds all of a class.
+
+    Each class keeps its total cost in every fold. Otherwise, when C is small, the folds' decision values
+    would have another scale and bias than those of the whole fit, to which the sigmoid is then applied.
+    """
+    decision, side = whole.decision.copy(), (sign > 0).astype(np.int64)
+    for kept in part != np.unique(part)[:, None]:
+        sizes = np.bincount(side, kept)
+        if sizes.all():
+            scale = kept * (np.bincount(side) / sizes)[side]
+            start = whole.coef * scale
+            mass = np.bincount(side, np.abs(start))
+            start *= (mass.min() / mass)[side] if mass.all() else 0
+            decision[~kept] = solve(gram, sign, cost * scale, start, work=work).decision[~kept]
+    return decision
+
+
+def _balanced_sigmoid(decision: Floats, sign: Floats) -> tuple[float, float]:
+    """Platt's sigmoid with both classes given the same weight, so that any prior can be applied after."""
+    side = (sign > 0).astype(np.int64)
+    sizes = np.bincount(side)
+    weight = (2 / np.sum(1 / sizes) / sizes)[side]
+    variance = weight @ (decision - weight @ decision / weight.sum()) ** 2 / weight.sum()
+    slope, offset = fit_sigmoid(decision, sign, weight, (variance + _LEAST_VARIANCE) / _LOG_ODDS_SD**2)
+    if np.isnan(slope):
+        raise ConvergenceError("The sigmoid that calibrates the SVM did not converge.")
+    return slope, offset
