@@ -24,6 +24,7 @@ OUTSIDE = -1  # The part of a row that is neither trained on nor scored.
 _ROW_BITS = 2**20 - 1
 _NONE = -(2**63)
 _RIDGE = 1e-11
+_ROUNDING = 1e-12
 _ROUNDS = 200
 _SMO_SHARE = 0.5
 _FRESH_STEPS = 3
@@ -298,18 +299,27 @@ def _active_set(
 @_inner
 def _bias(coef: Floats, work: Scratch) -> float:
     """The mean residual of the free rows; without any, the middle of what the bounds allow."""
+    # A row within rounding of its bound must not count as free: it would pull the bias to one end.
+    slack = 0.0
+    for t in range(len(coef)):
+        slack += _ROUNDING * abs(coef[t])
     total, count = 0.0, 0
     for t in range(len(coef)):
-        is_free = (coef[t] > work.lower[t]) & (coef[t] < work.upper[t])
+        is_free = (coef[t] > work.lower[t] + slack) & (coef[t] < work.upper[t] - slack)
         total += work.residual[t] * is_free
         count += is_free
     if count:
         return total / count
-    i, j = _extremes(coef, work)
-    if i < 0 or j < 0:
+    least, most = -np.inf, np.inf
+    for t in range(len(coef)):
+        if coef[t] < work.upper[t] - slack:
+            least = max(least, work.residual[t])
+        if coef[t] > work.lower[t] + slack:
+            most = min(most, work.residual[t])
+    if least == -np.inf or most == np.inf:
         # A class is missing, so the other wins everywhere.
-        return 1.0 * (i >= 0) - 1.0 * (j >= 0)
-    return (work.residual[i] + work.residual[j]) / 2
+        return 1.0 * (least > -np.inf) - 1.0 * (most < np.inf)
+    return (least + most) / 2
 
 
 @_inner
