@@ -1,47 +1,25 @@
 """The eight classifiers of Lopez-Rincon et al. 2019."""
 
 from collections.abc import Sequence
-from functools import partial
 
 import numpy as np
 
 from markersift.arrays import Floats, Ints
 from markersift.errors import InputError, listing
-from markersift.learners.estimator import EstimatorLearner, coefficients, split_counts
-from markersift.learners.training import Fitted, Learner, Training
-
-
-def _fit(name: str, training: Training, trees: int, seed: int) -> Fitted:
-    from sklearn import ensemble, linear_model, svm
-
-    estimator, importance = {
-        "bagging": (ensemble.BaggingClassifier(n_estimators=trees), split_counts),
-        "random-forest": (ensemble.RandomForestClassifier(trees), split_counts),
-        "gradient-boosting": (ensemble.GradientBoostingClassifier(n_estimators=trees), split_counts),
-        "logistic": (linear_model.LogisticRegression(), coefficients),
-        "passive-aggressive": (
-            linear_model.SGDClassifier(penalty=None, learning_rate="pa1", eta0=1.0),
-            coefficients,
-        ),
-        "ridge": (linear_model.RidgeClassifier(), coefficients),
-        "sgd": (linear_model.SGDClassifier(), coefficients),
-        "svc": (svm.SVC(kernel="linear"), coefficients),
-    }[name]
-    return EstimatorLearner(estimator, importance)(training, trees, seed)
-
+from markersift.learners import linear
+from markersift.learners.linear import LinearLearner
+from markersift.learners.training import Learner, Training
+from markersift.learners.trees import bagging, gradient_boosting, random_forest
 
 LEARNERS: dict[str, Learner] = {
-    name: partial(_fit, name)
-    for name in (
-        "bagging",
-        "random-forest",
-        "gradient-boosting",
-        "logistic",
-        "passive-aggressive",
-        "ridge",
-        "sgd",
-        "svc",
-    )
+    "bagging": bagging,
+    "random-forest": random_forest,
+    "gradient-boosting": gradient_boosting,
+    "logistic": LinearLearner(linear.logistic),
+    "passive-aggressive": LinearLearner(linear.passive_aggressive),
+    "ridge": LinearLearner(linear.ridge),
+    "sgd": LinearLearner(linear.sgd),
+    "svc": LinearLearner(linear.svc, linear.one_against_one),
 }
 
 

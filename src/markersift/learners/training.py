@@ -27,12 +27,12 @@ class Training:
         self.Z = np.ascontiguousarray(Z, np.float32)
         self.classes, self.y = np.unique(y, return_inverse=True)
         self.n_classes = len(self.classes)
-        self._derived: dict[Callable[[Floats], Any], Any] = {}
+        self._derived: dict[Callable[[Training], Any], Any] = {}
 
-    def derived(self, function: Callable[[Floats], Derived]) -> Derived:
-        """`function(Z)`, computed once."""
+    def derived(self, function: Callable[["Training"], Derived]) -> Derived:
+        """`function(self)`, computed once."""
         if function not in self._derived:
-            self._derived[function] = function(self.Z)
+            self._derived[function] = function(self)
         return self._derived[function]
 
 
@@ -66,3 +66,8 @@ def coefficient_importance(coefficients: Floats) -> Floats:
         used = np.argsort(-np.abs(row))[: np.count_nonzero(row)]
         importance[used] += reciprocal_rank[: len(used)]
     return importance
+
+
+def classes_from(scores: Floats) -> Ints:
+    """The class with the highest score. Two classes share one column, which is positive for the second."""
+    return (scores[:, 0] > 0).astype(np.int64) if scores.shape[1] == 1 else scores.argmax(axis=1)

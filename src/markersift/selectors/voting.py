@@ -10,6 +10,7 @@ from markersift.arrays import Floats, Ints
 from markersift.dataset import Dataset
 from markersift.errors import InputError
 from markersift.learners.eight import learners_named
+from markersift.learners.linear import LinearLearner
 from markersift.learners.training import Learner, Training
 from markersift.preprocess import choose_log_offset, fit_preprocessor
 from markersift.recipe import Recipe
@@ -18,7 +19,7 @@ from markersift.splits import Split, stratified_splits
 from markersift.tasks import Runner
 
 DEFAULT_FOLDS = 10
-# Above this many values a fold is too long to lose in a crash, and each learner gets a task of its own.
+# Above this many values a fold is too long to lose in a crash, and its learners are spread over tasks.
 MOST_VALUES_IN_ONE_TASK = 2**24
 
 
@@ -88,7 +89,11 @@ def hold_polls(stage: str, election: Election, polls: Sequence[Poll], run: Runne
     names = tuple(election.learners)
     n_samples, n_features = election.X.shape
     width = n_features if polls[0].columns is None else len(polls[0].columns)
-    parts = [(name,) for name in names] if n_samples * width > MOST_VALUES_IN_ONE_TASK else [names]
+    parts = [names]
+    if n_samples * width > MOST_VALUES_IN_ONE_TASK:
+        # The linear learners stay together, since most of their time goes to a rotation that they share.
+        linear = tuple(name for name in names if isinstance(election.learners[name], LinearLearner))
+        parts = [(name,) for name in names if name not in linear] + ([linear] if linear else [])
     tallies = run(stage, _vote, election, [(poll, part) for poll in polls for part in parts])
     return [pooled(tallies[start : start + len(parts)]) for start in range(0, len(tallies), len(parts))]
 
