@@ -1,14 +1,47 @@
 """The table of samples by measurements that every reader gives and every method takes."""
 
+import re
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Literal, Self
 
 import numpy as np
 import pandas as pd
 
 from markersift.arrays import Floats, Ints, Mask, Names
+from markersift.errors import InputError
 
 UNLABELLED = -1
+MISSING_MARKS = ("", "NA", "NaN", "nan", "N/A", "?")
+_NEGATIVE_CLASS = re.compile(
+    r"(?<![a-z])(normals?|controls?|ctrl|ctl|healthy|benign|negative|neg|adjacent|untreated|wild.?type|wt|non|not?)"
+    r"(?![a-z])|^non|^(0|n|hc|nc|false)$",
+    re.IGNORECASE,
+)
+
+
+def default_positive(classes: tuple[str, ...]) -> str:
+    """The class that a test is meant to detect: the last in order that is not named like a control."""
+    return ([name for name in classes if not _NEGATIVE_CLASS.search(name)] or classes)[-1]
+
+
+def annotation_values(annotations: pd.DataFrame, name: str) -> Floats | None:
+    """A column as numbers, or for `column=level` its 0 and 1. None if there is no such column."""
+    column, _, level = (name, "", "") if name in annotations else name.partition("=")
+    if column not in annotations:
+        return None
+    cells = annotations[column].astype("string").str.strip()
+    known = ~(cells.isna() | cells.isin(MISSING_MARKS)).to_numpy(bool)
+    if level:
+        return np.where(
+            known, (cells.str.casefold() == level.casefold()).fillna(False).to_numpy(float), np.nan
+        )
+    values = pd.to_numeric(cells, errors="coerce").to_numpy(np.float64, na_value=np.nan)
+    for row in np.flatnonzero(known & ~np.isfinite(values))[:1]:
+        raise InputError(
+            f"Row {row + 1} of column {name!r} holds {cells.iloc[row]!r}. Give a number, or leave it empty."
+        )
+    return values
 
 
 @dataclass(frozen=True)
@@ -116,7 +149,22 @@ class Dataset:
 
     def positions(self, names: Names | list[str] | tuple[str, ...]) -> Ints:
         """The column of each name, or -1 where the table lacks it."""
-        return pd.Index(self.features, dtype=object).get_indexer(pd.Index(names, dtype=object))
+        return self._index.get_indexer(pd.Index(names, dtype=object))
+
+    @cached_property
+    def _index(self) -> pd.Index:
+        return pd.Index(self.features, dtype=object)
+
+    def with_annotations(self, names: list[str] | tuple[str, ...]) -> Self:
+        """Add as features those of the names that only the annotations can supply."""
+        if self.annotations is None:
+            return self
+        lacking = [name for name, column in zip(names, self.positions(names), strict=True) if column < 0]
+        added = {name: v for name in lacking if (v := annotation_values(self.annotations, name)) is not None}
+        if not added:
+            return self
+        features = np.concatenate([self.features, np.array(list(added), object)])
+        return replace(self, X=np.column_stack([self.X, *added.values()]), features=features)
 
     def in_hashed_order(self, seed: int) -> Self:
         """Order the columns by a seeded hash of their names, so that no tie is won by place in the file."""

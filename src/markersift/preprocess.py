@@ -24,9 +24,14 @@ class Preprocessor:
     center: Floats
     scale: Floats
 
-    def apply(self, X: Floats) -> Floats:
-        """Shape (n_samples, n_features) to (n_samples, n_kept)."""
-        return standardise(log_scale(X.take(self.kept, axis=1), self.log_offset), self.center, self.scale)
+    def apply(self, X: Floats, rows: Ints | None = None) -> Floats:
+        """`X[rows]`, of shape (n_samples, n_features), to (n_samples, n_kept)."""
+        values = X.take(self.kept, axis=1) if rows is None else X[np.ix_(rows, self.kept)]
+        return standardise(log_scale(values, self.log_offset), self.center, self.scale)
+
+    def only(self, columns: Ints) -> "Preprocessor":
+        """The same for some of the columns that it gives."""
+        return Preprocessor(self.log_offset, self.kept[columns], self.center[columns], self.scale[columns])
 
 
 def choose_log_offset(X: Floats, log: Literal["auto", "yes", "no"], rows: Ints | None = None) -> float | None:

@@ -1,7 +1,7 @@
 """The result of a selection method."""
 
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -41,6 +41,13 @@ class Ranking:
     score: Floats
     details: dict[str, Floats] = field(default_factory=dict)
     folds: tuple[FoldRanking, ...] = ()
+
+    @classmethod
+    def from_order(cls, features: Names, order: Ints, folds: tuple[FoldRanking, ...] = ()) -> Self:
+        """For a method that gives an order and no measure: the score is 1 / rank."""
+        score = np.empty(len(order))
+        score[order] = 1 / np.arange(1, len(order) + 1)
+        return cls(features, order, score, folds=folds)
 
     def to_frame(self) -> pd.DataFrame:
         """The table of `ranking.csv`."""

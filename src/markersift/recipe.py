@@ -6,35 +6,168 @@ from typing import Literal, Self, TypeAlias
 
 import numpy as np
 
-from markersift.splits import Folds
+from markersift.errors import InputError, require_at_least, require_choices
 
 Method: TypeAlias = Literal[
-    "auto", "ensemble", "refs", "svm-rfe", "f-test", "lasso", "elastic-net", "rfe", "random-forest", "mrmr"
+    "auto",
+    "ensemble",
+    "refs",
+    "svm-rfe",
+    "f-test",
+    "lasso",
+    "elastic-net",
+    "rfe",
+    "random-forest",
+    "mrmr",
+    "random",
 ]
+ClassifierName: TypeAlias = Literal["logistic", "lda", "rbf"]
 
 
-@dataclass(frozen=True)
-class Recipe:
-    """The procedure that is evaluated and then shipped, with its seed."""
+@dataclass(frozen=True, kw_only=True)
+class Selection:
+    """How features are ranked.
+
+    Parameters
+    ----------
+    method
+        The selection method: "auto" by default.
+    exclude
+        Features that may not be chosen.
+    log
+        Whether to take log2 of the values. "auto" does so for counts and raw intensities.
+    normalise
+        "cpm" turns each sample's raw counts into counts per million.
+    reference
+        Features whose mean is subtracted from each sample, as for qPCR.
+    seed
+        Seed of the folds and of every learner.
+    trees
+        ensemble, refs, random-forest: trees in each forest, and rounds of boosting (300).
+    top
+        ensemble, refs: how many features each classifier votes for. 100, or fewer on a narrow table.
+    classifiers
+        ensemble, refs: the classifiers that vote. All eight by default.
+    step
+        svm-rfe: features to drop at each step, or the fraction if below 1.
+    halve_above
+        svm-rfe: drop half of the features while more than this many remain.
+    cost
+        svm-rfe: a fixed C, instead of tuning it at every step.
+    internal_folds
+        svm-rfe: folds whose weights are pooled at each step (10); 0 gives Guyon's method.
+    """
 
     method: Method = "auto"
-    rank_folds: Folds | None = None
-    size: int | None = None
-    max_size: int | None = None
+    exclude: tuple[str, ...] = ()
     log: Literal["auto", "yes", "no"] = "auto"
-    prior: Literal["balanced", "observed"] = "balanced"
+    normalise: Literal["none", "cpm"] = "none"
+    reference: tuple[str, ...] = ()
     seed: int = 0
-    # ensemble and refs
     trees: int = 300
     top: int | None = None
     classifiers: tuple[str, ...] = ()
-    # svm-rfe
     step: float | None = None
     halve_above: int | None = None
     cost: float | None = None
     internal_folds: int = 10
-    # The place of this fit among the repeats and folds, which gives it random numbers of its own.
+
+
+@dataclass(frozen=True, kw_only=True)
+class Sizing:
+    """How a ranking becomes a panel.
+
+    Parameters
+    ----------
+    size
+        Markers in the panel. By default the inner loop chooses.
+    max_size
+        The largest panel to consider: 30, or four a class up to 100.
+    one_se
+        Take the smallest panel within one standard error of the best.
+    include
+        Features or sample annotations that are always in the panel, and count toward its size.
+    rank_folds
+        The method's own folds, which are also the inner loop: a number, or "loo".
+    """
+
+    size: int | None = None
+    max_size: int | None = None
+    one_se: bool = False
+    include: tuple[str, ...] = ()
+    rank_folds: int | Literal["loo"] | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Modelling:
+    """How a panel becomes a model.
+
+    Parameters
+    ----------
+    classifier
+        The final classifier. "auto" leaves it to the method.
+    prior
+        Whether probabilities assume equally likely classes, or this table's proportions.
+    positive
+        With two classes, the one to detect. Never a normal or control class by default.
+    sensitivity
+        With two classes, set the decision threshold for this sensitivity.
+    specificity
+        With two classes, set the decision threshold for this specificity.
+    portable
+        Build the model on ranks within each sample, so that it carries over to other platforms.
+    """
+
+    classifier: ClassifierName | Literal["auto"] = "auto"
+    prior: Literal["balanced", "observed"] = "balanced"
+    positive: str | None = None
+    sensitivity: float | None = None
+    specificity: float | None = None
+    portable: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class Recipe(Selection, Sizing, Modelling):
+    """The procedure that is evaluated and then shipped, with its seed.
+
+    Attributes
+    ----------
+    panel : tuple of str
+        A given list, which takes the place of selection.
+    covariates : tuple of str
+        Those of `include` that are not measurements, and so are neither normalised nor logged.
+    calibrate : bool
+        False skips the inner loop where only the probabilities would need it.
+    stream : tuple
+        The place of this fit among the repeats and folds, which gives it random numbers of its own.
+    """
+
+    panel: tuple[str, ...] = ()
+    covariates: tuple[str, ...] = ()
+    calibrate: bool = True
     stream: tuple[int | str, ...] = ()
+
+    def __post_init__(self) -> None:
+        require_choices(self)
+        require_at_least(self, seed=0, trees=1, top=1, halve_above=1, internal_folds=0, rank_folds=2)
+        require_at_least(self, size=max(1, len(self.include)), max_size=max(1, len(self.include)))
+        for name in ("step", "cost"):
+            if (value := getattr(self, name)) is not None and not 0 < value < np.inf:
+                raise InputError(f"--{name} is {value}. Give a number above 0.")
+        for name in ("sensitivity", "specificity"):
+            if (value := getattr(self, name)) is not None and not 0 < value < 1:
+                raise InputError(f"--{name} is {value}. Give a fraction between 0 and 1, such as 0.9.")
+        if self.sensitivity and self.specificity:
+            raise InputError("One threshold cannot set both --sensitivity and --specificity. Give one.")
+        if self.size and self.max_size and self.size > self.max_size:
+            raise InputError(f"--size {self.size} is above --max-size {self.max_size}. Give one of them.")
+        if self.reference and self.normalise != "none":
+            raise InputError("--normalise and --reference are two ways to normalise. Give one.")
+
+    def largest_size(self, n_classes: int) -> int:
+        """How far down a ranking the panel, or the curve of accuracy against size, may reach."""
+        default = max(30, min(100, 4 * n_classes), self.size or 0, len(self.include))
+        return len(self.panel) or self.max_size or default
 
     def at(self, *place: int | str) -> Self:
         """The same recipe with the random numbers of a repeat, fold or permutation."""

@@ -7,6 +7,7 @@ import numpy as np
 from markersift.arrays import Ints
 
 Folds: TypeAlias = int | Literal["loo"]
+LEAST_TRAINING_PATIENTS = 2  # in each class, so that an inner loop can hold one out
 
 
 class Split(NamedTuple):
@@ -56,6 +57,11 @@ def splits_of(fold_of: Ints) -> list[Split]:
 def stratified_splits(y: Ints, groups: Ints, folds: Folds, seed: int) -> list[Split]:
     """Training and test rows for the folds of `assign_folds`."""
     return splits_of(assign_folds(y, groups, folds, seed))
+
+
+def inner_splits(y: Ints, groups: Ints, folds: Folds | None, seed: int) -> list[Split]:
+    """Folds for choices inside a fit: by default five, or three where the samples are many."""
+    return stratified_splits(y, groups, folds or (5 if len(y) < 1000 else 3), seed)
 
 
 def patients_per_class(y: Ints, groups: Ints, n_classes: int) -> Ints:

@@ -1,8 +1,10 @@
 """The arithmetic that takes raw values to a model's scale, shared by fitting and prediction."""
 
 import numpy as np
+from pydantic import PositiveFloat
 
 from markersift.arrays import Floats
+from markersift.signature.record import Record
 
 
 def log_scale(X: Floats, offset: float | None) -> Floats:
@@ -19,4 +21,25 @@ def standardise(values: Floats, center: Floats, scale: Floats) -> Floats:
     values -= center
     values /= scale
     np.copyto(values, 0, where=np.isnan(values))
+    return values
+
+
+class Scaling(Record):
+    """The panel's preprocessing, with an entry for each marker."""
+
+    log_offset: list[PositiveFloat | None]
+    center: list[float]
+    scale: list[PositiveFloat]
+
+    def apply(self, X: Floats) -> Floats:
+        """Normalised values of the panel to z-scores."""
+        return standardise(log_columns(X, self.log_offset), np.array(self.center), np.array(self.scale))
+
+
+def log_columns(X: Floats, offsets: list[float | None]) -> Floats:
+    """`log_scale` with each column's own offset."""
+    values = np.array(X, np.float64, order="C")
+    for offset in set(offsets) - {None}:
+        alike = [own == offset for own in offsets]
+        values[:, alike] = log_scale(values[:, alike], offset)
     return values

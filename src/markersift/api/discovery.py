@@ -1,0 +1,166 @@
+"""The commands that learn from a labelled table."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import replace
+from importlib.resources import as_file, files
+from pathlib import Path
+from typing import Any, Literal
+
+import pandas as pd
+
+from markersift import io
+from markersift.api.execution import Job, Listener, execute
+from markersift.api.options import command_line, group_of, require_known
+from markersift.dataset import Dataset
+from markersift.errors import InputError
+from markersift.evaluation.protocol import Protocol
+from markersift.io.audit import audit
+from markersift.recipe import Modelling, Recipe, Selection, Sizing
+from markersift.report.result import Result
+from markersift.workflow import compare as comparison
+from markersift.workflow import discover as discovery
+from markersift.workflow import rank as ranking
+from markersift.workflow.budget import plan
+from markersift.workflow.compute import Compute
+from markersift.workflow.folder import run_key
+from markersift.workflow.prepare import prepare, require_folds, settle
+from markersift.workflow.run import Run
+
+_RECIPE = (Selection, Sizing, Modelling)
+_EVERYWHERE = (io.ReadOptions, Compute, Listener)
+
+
+def discover(table: Any, y: Any = None, *, out: str | Path | None = None, **options: Any) -> Result:
+    """Select a panel, estimate its accuracy on new patients, and lock a model.
+
+    Parameters
+    ----------
+    table
+        A file, a folder, a list of them, a DataFrame, an array, an AnnData or a `Dataset`.
+    y
+        The classes, if the table does not hold them.
+    out
+        A folder for the results and the report. With one, an interrupted run can be resumed.
+    **options
+        The options of `markersift discover`, such as `method="svm-rfe"` or `max_size=10`, and the
+        callbacks `progress(stage, done, total)` and `notify(message)`.
+    """
+    require_known(options, *_EVERYWHERE, *_RECIPE, Protocol)
+    return Result.of_run(_discover("discover", table, y, group_of(Recipe, options), out, options))
+
+
+def evaluate(
+    table: Any, panel: Any, y: Any = None, *, out: str | Path | None = None, **options: Any
+) -> Result:
+    """Cross-validate a given panel beside all features, and lock a model on it.
+
+    `panel` is a file of names or a list of them. The other arguments are those of `discover`.
+    """
+    require_known(options, *_EVERYWHERE, *_RECIPE, Protocol)
+    is_file = isinstance(panel, str | os.PathLike)
+    names = tuple(dict.fromkeys(io.read_names(panel) if is_file else map(str, panel)))
+    if not names:
+        raise InputError("--panel lists no features. Give one name a line.")
+    recipe = group_of(Recipe, options)
+    recipe = replace(recipe, panel=names[: recipe.size or recipe.max_size], size=None, max_size=None)
+    return Result.of_run(
+        _discover("evaluate", table, y, recipe, out, options, panel=panel if is_file else "PANEL")
+    )
+
+
+def demo(out: str | Path | None = None, **options: Any) -> Result:
+    """Run `discover` on the bundled leukaemia data of Golub et al. (1999)."""
+    with as_file(files("markersift") / "data" / "golub.csv.gz") as table:
+        return discover(table, out=out, **{"positive": "AML", "max_size": 10} | options)
+
+
+def rank(
+    table: Any,
+    y: Any = None,
+    *,
+    folds: int | Literal["loo"] | None = None,
+    out: str | Path | None = None,
+    **options: Any,
+) -> pd.DataFrame:
+    """Rank every feature, with no claim of accuracy. `folds` is the method's own; the rest is as in `discover`."""
+    return rank_run(table, y, folds, out, options).tables["ranking"]
+
+
+def rank_run(table: Any, y: Any, folds: Any, out: str | Path | None, options: dict[str, Any]) -> Run:
+    """`rank` with its summary."""
+    require_known(options, *_EVERYWHERE, Selection)
+    Protocol(folds=5 if folds is None else folds)
+    data, recipe = _prepared(table, y, group_of(Recipe, options | {"rank_folds": folds}), options)
+    job = Job(
+        work=lambda run: ranking.rank(data, recipe, run),
+        key=lambda: run_key([data], "rank", recipe),
+        command_line=_command_line("rank", table, options, Selection, folds=folds),
+        plan=lambda jobs: plan(data, [recipe], None, jobs),
+    )
+    return _execute(job, out, options)
+
+
+def compare(
+    table: Any, y: Any = None, *, methods: Sequence[str] = (), out: str | Path | None = None, **options: Any
+) -> Result:
+    """Evaluate several methods on the same folds, at `size` markers (10) and along the curve."""
+    require_known(options, *_EVERYWHERE, *_RECIPE, Protocol)
+    methods = [methods] if isinstance(methods, str) else list(methods)
+    methods += [options["method"]] if options.get("method", "auto") != "auto" else []
+    names = dict.fromkeys(name for name in methods or comparison.DEFAULT_METHODS if name != "random")
+    protocol, recipe = group_of(Protocol, options), group_of(Recipe, options | {"calibrate": False})
+    recipes = [replace(recipe, method=name) for name in names] or [recipe]  # type: ignore[arg-type]
+    if protocol.permutations or protocol.folds == "loo":
+        raise InputError("`compare` takes neither --permutations nor --folds loo. Use them with `discover`.")
+    data, recipe = _prepared(table, y, recipe, options)
+    require_folds(data, recipe, protocol)
+    offered = data.n_features - len({*recipe.exclude, *recipe.reference})
+    size = recipe.size or max(
+        min(comparison.DEFAULT_SIZE, recipe.max_size or offered, offered), len(recipe.include)
+    )
+    recipes = [replace(recipe, method=each.method, size=size) for each in recipes]
+    job = Job(
+        work=lambda run: comparison.compare(data, recipes, protocol, run),
+        key=lambda: run_key([data], "compare", recipes, protocol),
+        command_line=_command_line("compare", table, options, *_RECIPE, Protocol, methods=list(names)),
+        plan=lambda jobs: plan(data, recipes, protocol, jobs),
+    )
+    return Result.of_run(_execute(job, out, options))
+
+
+def _discover(
+    command: str,
+    table: Any,
+    y: Any,
+    recipe: Recipe,
+    out: str | Path | None,
+    options: dict[str, Any],
+    **more: Any,
+) -> Run:
+    protocol = group_of(Protocol, options)
+    data, recipe = _prepared(table, y, recipe, options)
+    require_folds(data, recipe, protocol)
+    job = Job(
+        work=lambda run: discovery.discover(data, recipe, protocol, run),
+        key=lambda: run_key([data], command, recipe, protocol),
+        command_line=_command_line(command, table, options, *_RECIPE, Protocol, **more),
+        plan=lambda jobs: plan(data, [recipe], protocol, jobs),
+    )
+    return _execute(job, out, options)
+
+
+def _prepared(table: Any, y: Any, recipe: Recipe, options: dict[str, Any]) -> tuple[Dataset, Recipe]:
+    data = io.read(table, group_of(io.ReadOptions, options), y=y, need_classes=True)
+    data, recipe = settle(data.noting(*audit(data)), recipe)
+    return prepare(data, recipe), recipe
+
+
+def _command_line(command: str, table: Any, options: dict[str, Any], *groups: Any, **more: Any) -> str:
+    return command_line(
+        command, table, *(group_of(each, options) for each in (io.ReadOptions, *groups)), **more
+    )
+
+
+def _execute(job: Job, out: str | Path | None, options: dict[str, Any]) -> Run:
+    return execute(job, out, group_of(Compute, options), group_of(Listener, options))

@@ -1,0 +1,1 @@
+"""How well a recipe does on samples that it never saw."""

@@ -1,0 +1,107 @@
+"""`fit_signature`: the one procedure behind every outer fold, every permutation and the final model."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from markersift.arrays import Ints
+from markersift.dataset import Dataset, default_positive
+from markersift.fitting.candidates import Candidates
+from markersift.fitting.choice import Choice, choose, classifiers_to_try, needs_inner_loop
+from markersift.fitting.model import PanelFit
+from markersift.preprocess import complete_order
+from markersift.ranking import FoldRanking, Ranking
+from markersift.recipe import Recipe
+from markersift.selectors import auto
+from markersift.selectors.methods import rank_features
+from markersift.signature.locked import Signature
+from markersift.splits import inner_splits
+
+_NESTED_SVM_RFE_FOLDS = 5
+
+
+@dataclass(frozen=True, eq=False)
+class Fit:
+    """A signature, with the training table and the ranking that it was cut from."""
+
+    candidates: Candidates
+    data: Dataset
+    recipe: Recipe
+    ranking: Ranking
+    choice: Choice
+
+    @cached_property
+    def signature(self) -> Signature:
+        return self.lock(self.ranking.order[: self.choice.size], self.choice)
+
+    def lock(self, columns: Ints, choice: Choice) -> Signature:
+        """A signature on any columns of `data`."""
+        fit = PanelFit.on(self.data, self.recipe, columns)
+        classifier = fit.classifier(choice.classifier, len(columns))
+        panel = self.data.features[columns].tolist()
+        return Signature(
+            classes=list(self.data.classes),
+            positive=self.recipe.positive,
+            threshold=choice.threshold,
+            panel=panel,
+            covariates=[name for name in self.recipe.covariates if name in panel],
+            normalisation=self.candidates.normalisation,
+            scaling=fit.scaling,
+            classifier=classifier.model_copy(update={"sharpness": choice.sharpness}),
+        )
+
+
+def fit_signature(dataset: Dataset, recipe: Recipe) -> Fit:
+    """Rank, size, calibrate and lock, using nothing but the labelled rows of `dataset`."""
+    dataset = dataset.in_hashed_order(recipe.seed)
+    candidates = Candidates.fit(dataset, recipe)
+    data = candidates.of(dataset)
+    recipe = _settled(data, candidates.recipe)
+    ranking = _ranking(data, recipe)
+    if needs_inner_loop(data, recipe):
+        choice = choose(data, recipe, _fold_rankings(data, recipe, ranking))
+    else:
+        choice = Choice(recipe.size or 0, classifiers_to_try(data, recipe)[0])
+    if recipe.method == "auto" and not recipe.panel:
+        ranking = auto.refine(data, recipe, ranking, choice.size)
+    ranking = replace(ranking, order=_included_first(data, recipe, ranking.order), folds=())
+    return Fit(candidates, data, recipe, ranking, choice)
+
+
+def _settled(data: Dataset, recipe: Recipe) -> Recipe:
+    """Fill in the defaults that depend on the table or the method."""
+    return replace(
+        recipe,
+        positive=(recipe.positive or default_positive(data.classes)) if data.n_classes == 2 else None,
+        size=len({*recipe.panel, *recipe.include}) if recipe.panel else recipe.size,
+        rank_folds=recipe.rank_folds or (_NESTED_SVM_RFE_FOLDS if recipe.method == "svm-rfe" else None),
+    )
+
+
+def _ranking(data: Dataset, recipe: Recipe) -> Ranking:
+    if recipe.panel:
+        return Ranking.from_order(
+            data.features, complete_order(data.positions(recipe.panel), data.n_features)
+        )
+    return rank_features(data, recipe)
+
+
+def _fold_rankings(data: Dataset, recipe: Recipe, ranking: Ranking) -> tuple[FoldRanking, ...]:
+    """The method's own, or else a new ranking without each inner fold."""
+    folds = ranking.folds or [
+        FoldRanking(
+            split, (ranking if recipe.panel else _ranking(data.rows(split.train), recipe.at(k))).order
+        )
+        for k, split in enumerate(
+            inner_splits(data.y, data.groups, recipe.rank_folds, recipe.seed_for("folds"))
+        )
+    ]
+    return tuple(FoldRanking(split, _included_first(data, recipe, order)) for split, order in folds)
+
+
+def _included_first(data: Dataset, recipe: Recipe, order: Ints) -> Ints:
+    if not recipe.include:
+        return order
+    included = data.positions(recipe.include)
+    return np.concatenate([included, order[~np.isin(order, included)]])

@@ -1,0 +1,1 @@
+"""Draws what a run stored, and computes nothing."""

@@ -1,0 +1,90 @@
+"""The default method: forward selection, as cautious as the samples call for.
+
+The most cautious search is close to a filter, and gives the steadiest panels. A bolder one takes its place
+only when it is clearly better on the method's own folds. With many samples, `refine` then revises the
+panel under a multinomial model.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from markersift.arrays import Floats, Ints
+from markersift.dataset import Dataset
+from markersift.learners.lda import lda_prefixes
+from markersift.preprocess import Preprocessor, complete_order, fit_preprocessor
+from markersift.ranking import FoldRanking, Ranking
+from markersift.recipe import Recipe
+from markersift.selectors.score_test import Search
+from markersift.selectors.separation import Caution, Classes, forward
+from markersift.splits import Split, inner_splits
+from markersift.stats.probabilities import balanced_mean, balancing_weights, calibrated_losses, clearly_better
+from markersift.tasks import Runner, run_serially
+
+CAUTIONS = (Caution(damping=2, doubt=200), Caution(damping=1, doubt=40), Caution(damping=0, doubt=100))
+MARGIN = 1.5
+PLENTY = 1000
+_REFINED = 25
+_REFINE_SHORTLIST = 200
+
+
+def rank(data: Dataset, recipe: Recipe, run: Runner = run_serially) -> Ranking:
+    """Rank with the caution that does best on held-out folds."""
+    splits = inner_splits(data.y, data.groups, recipe.rank_folds, recipe.seed_for("folds"))
+    trials = run("auto", _try_cautions, (data, recipe), splits)
+    held_out = np.concatenate([split.test for split in splits])
+    y, groups = data.y[held_out], data.groups[held_out]
+    log_likelihoods = np.concatenate([scores for _, scores in trials], axis=2)
+    losses = [np.mean([calibrated_losses(at_size, y) for at_size in own], axis=0) for own in log_likelihoods]
+    best = int(np.argmin([balanced_mean(own, y, groups)[0] for own in losses]))
+    if data.n_samples < PLENTY and not clearly_better(losses[best], losses[0], y, groups, MARGIN):
+        best = 0
+    preprocessor, classes, given = _prepare(data, recipe, None)
+    order = preprocessor.kept[forward(classes, CAUTIONS[best], _depth(data, recipe), given)]
+    folds = tuple(FoldRanking(split, orders[best]) for split, (orders, _) in zip(splits, trials, strict=True))
+    return Ranking.from_order(data.features, complete_order(order, data.n_features), folds)
+
+
+def refine(data: Dataset, recipe: Recipe, ranking: Ranking, size: int) -> Ranking:
+    """Revise the head of the ranking for a panel of this size, where there are samples enough."""
+    if data.n_samples < PLENTY:
+        return ranking
+    preprocessor, classes, given = _prepare(data, recipe, None)
+    size = min(size, len(preprocessor.kept))
+    shortlist = forward(classes, CAUTIONS[-1], _REFINE_SHORTLIST, given)[: len(given) + _REFINE_SHORTLIST]
+    weights = (
+        data.n_samples * balancing_weights(data.y) if recipe.prior == "balanced" else np.ones(len(data.y))
+    )
+    search = Search(classes.Z.take(shortlist, axis=1), data.y, weights, data.n_classes)
+    head = shortlist[search.best_panel(min(size, max(_REFINED, len(given))), len(given))]
+    order = preprocessor.kept[forward(classes, CAUTIONS[-1], _depth(data, recipe), head)]
+    revised = Ranking.from_order(data.features, complete_order(order, data.n_features))
+    return replace(revised, folds=ranking.folds)
+
+
+def _depth(data: Dataset, recipe: Recipe) -> int:
+    return min(recipe.largest_size(data.n_classes), data.n_features)
+
+
+def _prepare(data: Dataset, recipe: Recipe, rows: Ints | None) -> tuple[Preprocessor, Classes, Ints]:
+    preprocessor, Z = fit_preprocessor(data.X, recipe.log, rows, np.float32)
+    classes = Classes.of(Z, data.y if rows is None else data.y[rows], preprocessor.scale)
+    included = data.positions(recipe.include) if recipe.include else []
+    return preprocessor, classes, np.flatnonzero(np.isin(preprocessor.kept, included))
+
+
+def _try_cautions(shared: tuple[Dataset, Recipe], split: Split) -> tuple[list[Ints], Floats]:
+    """Each caution's order, and its log likelihoods of shape (n_cautions, n_sizes, n_held_out, n_classes)."""
+    data, recipe = shared
+    preprocessor, classes, given = _prepare(data, recipe, split.train)
+    depth = min(recipe.size or _depth(data, recipe), data.n_features)
+    sizes = [depth] if recipe.size else [-(-depth // 6), -(-depth // 3), depth]
+    orders, scores = [], []
+    for caution in CAUTIONS:
+        order = forward(classes, caution, depth, given)
+        head = order[:depth]
+        held_out = preprocessor.only(head).apply(data.X, split.test)
+        Z = classes.Z[:, head].astype(np.float64)
+        scores.append(lda_prefixes(Z, data.y[split.train], data.n_classes, held_out, sizes))
+        orders.append(complete_order(preprocessor.kept[order], data.n_features))
+    return orders, np.array(scores)

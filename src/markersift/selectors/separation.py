@@ -1,0 +1,119 @@
+"""Forward selection that pulls apart the classes that are still closest.
+
+For Gaussian classes at Mahalanobis distance d, the error between them is at most exp(-d^2 / 8) / 2
+(Bhattacharyya). Each step adds the feature that most lowers the sum of these bounds over pairs of classes.
+A feature counts only for what the chosen ones do not predict of it, so redundant ones are passed over.
+"""
+
+from dataclasses import dataclass
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from markersift.arrays import Floats, Ints
+from markersift.learners.lda import class_means
+
+_SHORTLIST = 300
+_LONGEST_SHORTLIST = 2000
+
+
+class Caution(NamedTuple):
+    """How far the training samples are trusted.
+
+    Attributes
+    ----------
+    damping : float
+        Added to each feature's SD, in units of the median SD (Tusher et al. 2001). It favours a large fold
+        change over a small variance, which few samples estimate badly.
+    doubt : float
+        Correlations count half with this many samples, and less with fewer.
+    """
+
+    damping: float
+    doubt: float
+
+
+@dataclass(frozen=True, eq=False)
+class Classes:
+    """The class means and pooled SD of each z-scored feature, with its SD before scaling."""
+
+    Z: Floats
+    y: Ints
+    means: Floats
+    spread: Floats
+    scale: Floats
+
+    @classmethod
+    def of(cls, Z: Floats, y: Ints, scale: Floats) -> Self:
+        present, codes = np.unique(y, return_inverse=True)
+        means, sizes = class_means(Z, codes, len(present))
+        within = (len(y) - sizes @ means.astype(np.float64) ** 2) / max(len(y) - len(present), 1)
+        return cls(Z, codes, means, np.sqrt(np.maximum(within, 1e-4)), scale)
+
+    def effects(self, damping: float) -> Floats:
+        """Class means over the damped SD, on the scale of the undamped ones."""
+        raw = self.spread * self.scale
+        typical = np.median(raw)
+        weights = (1 + damping) * self.scale / (raw + damping * typical)
+        return ((self.means - self.means.mean(axis=0)) * weights).astype(np.float32)
+
+
+def forward(classes: Classes, caution: Caution, depth: int, given: Ints) -> Ints:
+    """Every column, best first: those given, then chosen ones up to `depth`, then the rest by effect."""
+    effects = classes.effects(caution.damping)
+    by_effect = np.argsort(-np.einsum("kj,kj->j", effects, effects), kind="stable")
+    if len(effects) < 2:
+        return by_effect
+    n_samples = len(classes.y)
+    length = int(np.clip(n_samples // 2, max(_SHORTLIST, 2 * depth), max(_LONGEST_SHORTLIST, 2 * depth)))
+    shortlist = np.union1d(_strongest(effects, length), given)
+    freedom = max(n_samples - len(effects), 1)
+    deviations = classes.Z.take(shortlist, axis=1)
+    deviations -= classes.means[:, shortlist][classes.y]
+    trust = freedom**2 / (freedom**2 + caution.doubt**2)
+    deviations *= (np.sqrt(trust / freedom) / classes.spread[shortlist]).astype(deviations.dtype)
+    start = np.searchsorted(shortlist, given)
+    chosen = shortlist[_greedy(effects[:, shortlist], deviations, min(depth, len(shortlist)), start)]
+    return np.concatenate([chosen, by_effect[~np.isin(by_effect, chosen)]])
+
+
+def _strongest(effects: Floats, length: int) -> Ints:
+    """About `length` columns, taking each class's most distinctive in turn."""
+    if effects.shape[1] <= length:
+        return np.arange(effects.shape[1])
+    tops = np.argpartition(-np.abs(effects), length, axis=1)[:, :length]
+    strengths = np.abs(np.take_along_axis(effects, tops, axis=1))
+    in_turn = np.take_along_axis(tops, np.argsort(-strengths, axis=1, kind="stable"), axis=1).T.ravel()
+    return in_turn[np.sort(np.unique(in_turn, return_index=True)[1])[:length]]
+
+
+def _greedy(effects: Floats, deviations: Floats, depth: int, given: Ints) -> list[int]:
+    """A pivoted Cholesky factorisation of the shrunken correlations, with `gaps` as its right-hand sides."""
+    first, second = np.triu_indices(len(effects), 1)
+    gaps = effects[first] - effects[second]
+    unexplained = np.ones(gaps.shape[1], np.float32)
+    distances = np.zeros(len(gaps), np.float32)
+    factor = np.zeros((max(depth, len(given)), gaps.shape[1]), np.float32)
+    chosen: list[int] = []
+    for step in range(len(factor)):
+        gains = gaps**2 / (8 * unexplained)
+        if step < len(given):
+            best = int(given[step])
+        else:
+            bounds = -gains[0] if len(gaps) == 1 else _summed_bounds(distances, gains)
+            bounds[chosen] = np.inf
+            best = int(bounds.argmin())
+        chosen.append(best)
+        distances += gains[:, best]
+        root = np.sqrt(unexplained[best])
+        factor[step] = (deviations[:, best] @ deviations - factor[:step, best] @ factor[:step]) / root
+        gaps -= np.outer(gaps[:, best] / root, factor[step])
+        unexplained = np.maximum(unexplained - factor[step] ** 2, 1e-3)
+    return chosen
+
+
+def _summed_bounds(distances: Floats, gains: Floats) -> Floats:
+    """The bounds after adding each feature, relative to the worst pair's so that they do not underflow."""
+    lead = distances - distances.min()
+    open_pairs = lead < 12
+    return np.exp(-lead[open_pairs]) @ np.exp(-np.minimum(gains[open_pairs], 40))

@@ -1,0 +1,68 @@
+"""From a panel's z-scores to calibrated probabilities."""
+
+from typing import Literal, Self
+
+import numpy as np
+from pydantic import Field, PositiveFloat, model_validator
+
+from markersift.arrays import Floats
+from markersift.signature.rbf import RbfModel
+from markersift.signature.record import Record, require_shape
+from markersift.stats.probabilities import softmax
+
+
+def _row_products(Z: Floats, matrix: list[list[float]]) -> Floats:
+    """Z @ matrix.T, a row at a time: one product would round each row according to its neighbours."""
+    return (np.ascontiguousarray(Z)[:, None] @ np.array(matrix).T)[:, 0]
+
+
+class LinearModel(Record):
+    """A row of coefficients and an intercept for each class, giving its log likelihood."""
+
+    kind: Literal["logistic", "lda"]
+    coef: list[list[float]] = Field(min_length=2)
+    intercept: list[float]
+
+    @model_validator(mode="after")
+    def _check_shapes(self) -> Self:
+        require_shape("coef", self.coef, len(self.intercept), self.n_features)
+        return self
+
+    @property
+    def n_features(self) -> int:
+        return len(self.coef[0])
+
+    @property
+    def n_classes(self) -> int:
+        return len(self.coef)
+
+
+class Classifier(Record):
+    """p(class) is proportional to prior * exp(sharpness * log likelihood).
+
+    `sharpness` is fitted on samples that took no part in selection, and so undoes its overconfidence.
+    """
+
+    model: LinearModel | RbfModel = Field(discriminator="kind")
+    prior: list[PositiveFloat]
+    whitening: list[list[float]] | None = None
+    sharpness: PositiveFloat = 1.0
+
+    @model_validator(mode="after")
+    def _check_shapes(self) -> Self:
+        if len(self.prior) != self.model.n_classes:
+            raise ValueError("prior needs an entry for each class")
+        if self.whitening is not None:
+            require_shape("whitening", self.whitening, self.model.n_features, self.model.n_features)
+        return self
+
+    def log_likelihoods(self, Z: Floats) -> Floats:
+        """Shape (n_samples, n_markers) to (n_samples, n_classes), up to a constant in each row."""
+        if self.whitening is not None:
+            Z = _row_products(Z, self.whitening)
+        if isinstance(self.model, RbfModel):
+            return np.log(self.model.probabilities(Z) / self.model.prior)
+        return _row_products(Z, self.model.coef) + self.model.intercept
+
+    def probabilities(self, Z: Floats) -> Floats:
+        return softmax(self.sharpness * self.log_likelihoods(Z) + np.log(self.prior))

@@ -1,0 +1,110 @@
+"""What a run will cost, worked out before it starts."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import psutil
+
+from markersift.dataset import Dataset
+from markersift.errors import InputError
+from markersift.evaluation.protocol import Protocol
+from markersift.recipe import Recipe
+from markersift.selectors.methods import load_method
+
+LONG_SECONDS = 60
+_GB = 1e9
+
+
+@dataclass(frozen=True)
+class Budget:
+    """A rough forecast: within a factor of about three on a recent x86 core."""
+
+    seconds: float
+    memory: float
+    jobs: int
+    savings: list[str]
+
+    def __str__(self) -> str:
+        time = f"{self.seconds / 60:.0f} min" if self.seconds < 5400 else f"{self.seconds / 3600:.1f} h"
+        cheaper = f" Cheaper: {', '.join(self.savings)}." if self.savings else ""
+        return f"Expect roughly {time} and {self.memory / _GB:.1f} GB with --jobs {self.jobs}.{cheaper}"
+
+
+def available_memory() -> float:
+    """What the machine has free, or less under a container's limit."""
+    limit = Path("/sys/fs/cgroup/memory.max")
+    allowed = limit.read_text().strip() if limit.is_file() else "max"
+    left = np.inf if allowed == "max" else int(allowed) - psutil.Process().memory_info().rss
+    return min(psutil.virtual_memory().available, left)
+
+
+def plan(data: Dataset, recipes: list[Recipe], protocol: Protocol | None, jobs: int) -> Budget:
+    """Take as many of `jobs` as fit in memory, and refuse a run for which one does not."""
+    hungriest = max(recipes, key=lambda recipe: _task_memory(data, recipe))
+    task, free = _task_memory(data, hungriest), available_memory()
+    if task > free:
+        raise InputError(
+            f"--method {hungriest.method} on {data.n_samples} samples x {data.n_features} features needs about "
+            f"{task / _GB:.1f} GB for one task, and {free / _GB:.1f} GB are free. Use fewer samples or features, "
+            "a machine with more memory, or --method auto with --classifier lda, which holds no Gram matrix."
+        )
+    fits = _number_of_fits(data, protocol)
+    jobs = int(min(jobs, free // task, fits if protocol else jobs))
+    seconds = fits * sum(_fit_seconds(data, recipe, nested=protocol is not None) for recipe in recipes)
+    return Budget(seconds / jobs, data.X.nbytes + jobs * task, jobs, _savings(data, recipes, protocol))
+
+
+def _number_of_fits(data: Dataset, protocol: Protocol | None) -> int:
+    if protocol is None:
+        return 1
+    n_batches = 0 if data.batches is None else len(set(data.batches))
+    folds = {"loo": len(np.unique(data.groups)), "batch": n_batches}.get(str(protocol.folds)) or int(
+        protocol.folds
+    )
+    return 1 + folds * (protocol.repeats_on(data) + protocol.permutations) + 2 * n_batches
+
+
+def _task_memory(data: Dataset, recipe: Recipe) -> float:
+    n, matrix = data.n_samples, data.X.nbytes
+    if recipe.method == "svm-rfe" and not recipe.panel:
+        return 3 * matrix + load_method("svm-rfe").memory_needed(n, data.n_classes)
+    may_use_rbf = recipe.classifier == "rbf" or (recipe.classifier, recipe.method) == ("auto", "auto")
+    gram = 12 * float(np.sort(data.class_sizes)[-2:].sum()) ** 2
+    if recipe.panel or recipe.method in ("ensemble", "refs"):
+        return 4 * matrix + 8 * n**2
+    return (1.4 if recipe.method == "auto" else 3) * matrix + may_use_rbf * gram
+
+
+def _fit_seconds(data: Dataset, recipe: Recipe, *, nested: bool) -> float:
+    """CPU time of one fit. The constants come from `benchmarks/interfaces.py`."""
+    n, p, K = data.n_samples, data.n_features, data.n_classes
+    cells = n * p * 1e-6
+    voting = cells * (2 + 0.1 * (K > 2) * K * np.log2(n)) * recipe.trees / 300
+    if recipe.panel:
+        return voting / 10
+    if recipe.method in ("ensemble", "refs"):
+        return voting * (5 if recipe.method == "refs" else 1)
+    if recipe.method == "svm-rfe":
+        steps = p / recipe.step if recipe.step and recipe.step >= 1 else 100
+        folds = n if recipe.rank_folds == "loo" else int(recipe.rank_folds or (5 if nested else 10))
+        return folds * (steps * 1e-7 * n**2 + 0.2 * cells) / (5 if recipe.cost else 1)
+    rates = {"auto": 0.1, "lasso": 0.4 * K, "elastic-net": 5 * K, "rfe": 0.1 * K, "random-forest": 1.5}
+    inner = 5 if nested and recipe.calibrate and recipe.method != "auto" else 1
+    return inner * cells * rates.get(recipe.method, 0.05) + 0.05
+
+
+def _savings(data: Dataset, recipes: list[Recipe], protocol: Protocol | None) -> list[str]:
+    methods, recipe = {recipe.method for recipe in recipes}, recipes[0]
+    trees = bool(methods & {"ensemble", "refs", "random-forest"} or recipe.panel)
+    offers = {
+        "--repeats 1": protocol and protocol.repeats_on(data) > 1,
+        "--folds 3": protocol and protocol.folds not in (2, 3, "batch"),
+        "--permutations 19": protocol and protocol.permutations > 19,
+        "--skip-all-features": protocol and recipe.panel and not protocol.skip_all_features,
+        "--trees 100": trees and recipe.trees > 100,
+        "--cost 1": "svm-rfe" in methods and not recipe.cost,
+        "--halve-above 100": "svm-rfe" in methods and not recipe.halve_above,
+        "--method auto": methods != {"auto"} and not recipe.panel,
+    }
+    return [option for option, applies in offers.items() if applies]

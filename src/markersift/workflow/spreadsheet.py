@@ -1,0 +1,38 @@
+"""CSV files in which the user's names stay text when a spreadsheet opens them."""
+
+import re
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+# A leading apostrophe is guarded too, so that reading can tell the guard from the name.
+_FORMULA = re.compile(r"'*[=+\-@\t\r]")
+_NUMBER = re.compile(r"[+-]?\d+(\.\d+)?")
+
+
+def _guard(cell: Any) -> Any:
+    return (
+        f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) and not _NUMBER.fullmatch(cell) else cell
+    )
+
+
+def _unguard(cell: str) -> str:
+    return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell
+
+
+def text_columns(table: pd.DataFrame) -> list[str]:
+    return [name for name, dtype in table.dtypes.items() if not pd.api.types.is_numeric_dtype(dtype)]
+
+
+def csv_bytes(table: pd.DataFrame) -> bytes:
+    guarded = table.copy()
+    for name in text_columns(table):
+        guarded[name] = table[name].map(_guard)
+    return guarded.rename(columns=_guard).to_csv(index=False, lineterminator="\n").encode()
+
+
+def read_csv(path: Path, text: list[str]) -> pd.DataFrame:
+    """The table that `csv_bytes` wrote, given its `text_columns`."""
+    converters = {_guard(name): _unguard for name in text}
+    return pd.read_csv(path, converters=converters, float_precision="round_trip").rename(columns=_unguard)
