@@ -18,16 +18,17 @@ import numpy as np
 from markersift.arrays import Floats, Ints, Mask
 from markersift.kernels.jit import kernel
 
-LANES = 4  # A problem is padded to a multiple of this many rows, so that vector loops have no remainder.
+LANES = 8  # A problem is padded to a multiple of this many rows, so that vector loops have no remainder.
 OUTSIDE = -1  # The part of a row that is neither trained on nor scored.
 
 _ROW_BITS = 2**20 - 1
 _NONE = -(2**63)
 _RIDGE = 1e-11
 _ROUNDING = 1e-12
+_MOST_MAGNITUDE = 1e13  # Beyond this, rounding in the residual could pass for convergence.
 _ROUNDS = 200
-_SMO_SHARE = 0.5
-_FRESH_STEPS = 3
+_SMO_SHARE = 0.35  # of the estimated price of Newton steps, spent on SMO first
+_FRESH_STEPS = 3  # An older solution is a worse start than the current one at another C.
 
 # Nothing here allocates, and counting references to array views would cost as much as a warm solve.
 _OPTIONS = {"fastmath": {"reassoc", "contract", "nsz"}, "_nrt": False, "no_cfunc_wrapper": True}
@@ -56,13 +57,14 @@ class Pairs(NamedTuple):
     """The one-against-one problems of some rows, laid end to end."""
 
     labels: Ints  # (n_rows,)
-    weight: Floats  # (n_rows,) multiplies a row's C and the price of its error
     classes: Ints  # (n_pairs, 2); the first is the positive class
-    starts: Ints  # (n_pairs + 1,) of each pair in `rows` and `sign`
+    starts: Ints  # (n_pairs + 1,) of each pair in `rows`, `sign` and `weight`
     rows: Ints
     sign: Floats  # 0 for padding
+    weight: Floats  # multiplies a row's C and the price of its error
     block_starts: Ints  # (n_pairs + 1,) of each pair's own Gram matrix in `blocks`
     blocks: Floats
+    diagonals: Floats  # of the blocks, laid out as `rows`
 
 
 class Search(NamedTuple):
@@ -71,7 +73,7 @@ class Search(NamedTuple):
     Several searches are stacked along a first axis of each array.
     """
 
-    part: Ints  # (n_rows,)
+    part: Ints  # laid out as `Pairs.rows`, with padding outside
     coefs: Floats  # (n_slots, n_costs, len(rows)), kept as warm starts
     solved_at: Ints  # (n_slots, n_costs, n_pairs), the step at which each was solved
     latest: Ints  # (n_slots, n_pairs), the cost that was solved last
@@ -94,7 +96,7 @@ class Tally(NamedTuple):
     settled: Mask  # (n_slots, n_pairs): no coefficient is at C, so every larger C has this solution
     lost: Mask  # (n_slots, len(rows)): a held-out row is on the wrong side in this pair
     errors: Floats  # (n_slots,)
-    doubtful: Mask  # (n_rows,)
+    judged: Mask  # (n_rows,)
     votes: Ints  # (n_classes,)
 
 
@@ -332,7 +334,7 @@ def _price_newton(coef: Floats, work: Scratch) -> tuple[int, float]:
         work.free[count] = t
         count += can_rise & can_fall
         violators += (can_rise != can_fall) & (can_rise == (work.residual[t] > bias))
-    to_factor = count * count * (count / 12 + 10)
+    to_factor = count**3 / 2
     to_step = count * (count + width / 3 + 60) + 4 * width
     return count, (to_factor + (1 + violators) * to_step) / (2 * width + 100)
 
@@ -340,11 +342,11 @@ def _price_newton(coef: Floats, work: Scratch) -> tuple[int, float]:
 @_inner
 def _solve(gram: Floats, sign: Floats, coef: Floats, work: Scratch, tolerance: float) -> float:
     """Improve a feasible `coef` to the optimum within the box in `work`. Returns the bias, or NaN."""
-    largest = 1e-100
+    trace = 1e-100
     for t in range(len(coef)):
-        work.residual[t], work.applied[t], work.diagonal[t] = sign[t], 0.0, gram[t, t]
-        largest = max(largest, gram[t, t])
-    ridge = _RIDGE * largest
+        work.residual[t], work.applied[t] = sign[t], 0.0
+        trace += work.diagonal[t]
+    ridge = _RIDGE * trace / len(coef)
     _update_residual(gram, coef, work)
     steps, spent = int(np.int64(8)), 0
     for _ in range(_ROUNDS):
@@ -363,7 +365,8 @@ def _solve(gram: Floats, sign: Floats, coef: Floats, work: Scratch, tolerance: f
 def solve(gram: Floats, sign: Floats, cost: Floats, coef: Floats, work: Scratch, tolerance: float) -> float:
     """Solve from a feasible `coef`, with a C for each row. Returns the bias, or NaN if it did not converge.
 
-    The decision values are then sign - work.residual + bias. `cost` may be `work.upper`.
+    `work.diagonal` must hold that of `gram`, and `cost` may be `work.upper`. The decision values are then
+    sign - work.residual + bias.
     """
     for t in range(len(coef)):
         bound = sign[t] * cost[t]
@@ -376,7 +379,10 @@ def solve(gram: Floats, sign: Floats, cost: Floats, coef: Floats, work: Scratch,
         # A cold start sheds whatever rounding has built up in a warm one.
         for t in range(len(coef)):
             coef[t] = 0.0
-    return bias
+    magnitude = 0.0
+    for t in range(len(coef)):
+        magnitude += abs(coef[t]) * work.diagonal[t]
+    return bias if magnitude < _MOST_MAGNITUDE else np.nan
 
 
 # One against one, and the search for C
@@ -391,6 +397,7 @@ def gather_blocks(gram: Floats, pairs: Pairs) -> None:
             source, target = gram[rows[s]], pairs.blocks[pairs.block_starts[pair] + s * len(rows) :]
             for t in range(len(rows)):
                 target[t] = source[rows[t]]
+            pairs.diagonals[pairs.starts[pair] + s] = target[s]
 
 
 @_inner
@@ -404,28 +411,30 @@ def _fit_pair(
     step: int,
 ) -> bool:
     """Solve one (slot, cost, pair) from the nearest earlier solution, and say whether it converged."""
-    (slot, level, pair), costs = place, plan.costs
+    slot, level, pair = place
+    cost = plan.costs[level]
     start, stop = pairs.starts[pair], pairs.starts[pair + 1]
     width = stop - start
-    rows, sign, coef = pairs.rows[start:stop], pairs.sign[start:stop], search.coefs[slot, level][start:stop]
+    sign, weight, diagonal = pairs.sign[start:stop], pairs.weight[start:stop], pairs.diagonals[start:stop]
+    part, coef = search.part[start:stop], search.coefs[slot, level][start:stop]
     if search.solved_at[place] < step - _FRESH_STEPS:
         # Costs differ by powers of two, so scaling leaves a coefficient that was on its bound exactly on it.
         latest = search.latest[slot, pair]
-        source, ratio = search.coefs[slot, latest][start:stop], costs[level] / costs[latest]
+        source, ratio = search.coefs[slot, latest][start:stop], cost / plan.costs[latest]
         for t in range(width):
             coef[t] = source[t] * ratio
     search.solved_at[place], search.latest[slot, pair] = step, level
     for t in range(width):
-        part = search.part[rows[t]]
-        work.upper[t] = costs[level] * pairs.weight[rows[t]] * ((part != OUTSIDE) & (part != slot))
+        work.upper[t] = cost * weight[t] if (part[t] != OUTSIDE) & (part[t] != slot) else 0.0
+        work.diagonal[t] = diagonal[t]
     gram = pairs.blocks[pairs.block_starts[pair] : pairs.block_starts[pair + 1]].reshape(width, width)
     tolerance = plan.refit_tolerance if slot == len(tally.errors) - 1 else plan.tolerance
     bias = solve(gram, sign, work.upper, coef, work, tolerance)
-    lost, at_cost = tally.lost[slot][start:stop], False
+    lost, at_cost = tally.lost[slot][start:stop], 0
     for t in range(width):
-        at_cost |= (coef[t] != 0) & (abs(coef[t]) >= work.upper[t] - work.lower[t])
-        wrong = (sign[t] - work.residual[t] + bias > 0) != (sign[t] > 0)
-        lost[t] = wrong & (sign[t] != 0) & (search.part[rows[t]] == slot)
+        at_cost += (coef[t] != 0) & (abs(coef[t]) >= cost * weight[t])
+    for t in range(width):
+        lost[t] = (part[t] == slot) & ((sign[t] - work.residual[t] + bias > 0) != (sign[t] > 0))
     tally.bias[slot, pair], tally.settled[slot, pair] = bias, not at_cost
     return not np.isnan(bias)
 
@@ -451,15 +460,15 @@ def _vote(similarity: Floats, pairs: Pairs, search: Search, tally: Tally, slot: 
 @_inner
 def _count_errors(gram: Floats, pairs: Pairs, search: Search, tally: Tally, slot: int) -> float:
     """Weigh a slot's held-out errors. A row that wins all its own pairs is right, and needs no vote."""
-    errors, doubtful, lost = 0.0, tally.doubtful, tally.lost[slot]
+    errors, judged, lost = 0.0, tally.judged, tally.lost[slot]
+    for row in range(len(judged)):
+        judged[row] = False
     for t in range(len(lost)):
-        if lost[t]:
-            doubtful[pairs.rows[t]] = True
-    for row in range(len(doubtful)):
-        if doubtful[row]:
-            doubtful[row] = False
+        row = pairs.rows[t]
+        if lost[t] and not judged[row]:
+            judged[row] = True
             if len(tally.votes) == 2 or _vote(gram[row], pairs, search, tally, slot) != pairs.labels[row]:
-                errors += pairs.weight[row]
+                errors += pairs.weight[t]
     return errors
 
 

@@ -94,6 +94,7 @@ def solve(
     coef = np.zeros(len(sign)) if start is None else start.astype(np.float64)
     work = work or scratch_for(len(sign))
     gram = np.ascontiguousarray(gram, np.float64)
+    work.diagonal[: len(sign)] = gram.diagonal()
     bias = svm.solve(gram, sign, np.full(len(sign), cost, np.float64), coef, work, tolerance)
     decision = sign - work.residual[: len(sign)] + bias
     if not np.isfinite(decision).all():
@@ -137,6 +138,7 @@ class Tuner:
         self.plan = svm.Plan(costs, TOLERANCE, refit, REFIT_TOLERANCE, np.zeros(len(parts), np.int64))
         n_slots = TUNING_FOLDS + 1 if len(costs) > 1 else 1
         n_pairs, length = len(self.pairs.classes), len(self.pairs.rows)
+        parts = np.where(self.pairs.sign != 0, parts.take(self.pairs.rows, axis=1), svm.OUTSIDE)
         self.searches = svm.Search(
             # With one cost there is only the last slot, which must find no part to hold out.
             part=parts if n_slots > 1 else np.where(parts == svm.OUTSIDE, parts, 1),
@@ -149,7 +151,7 @@ class Tuner:
             settled=np.zeros((n_slots, n_pairs), bool),
             lost=np.zeros((n_slots, length), bool),
             errors=np.zeros(n_slots),
-            doubtful=np.zeros(len(y), bool),
+            judged=np.zeros(len(y), bool),
             votes=np.zeros(n_classes, np.int64),
         )
         self._work = scratch_for(int(np.diff(self.pairs.starts).max()))
@@ -183,11 +185,12 @@ def _lay_out_pairs(y: Ints, n_classes: int, weight: Floats) -> svm.Pairs:
     widths = np.array([0, *map(len, rows)])
     return svm.Pairs(
         labels=y.astype(np.int64),
-        weight=weight,
         classes=classes,
         starts=np.cumsum(widths),
         rows=np.concatenate(rows),
         sign=np.concatenate(signs),
+        weight=weight[np.concatenate(rows)],
         block_starts=np.cumsum(widths**2),
         blocks=np.empty(np.sum(widths**2)),
+        diagonals=np.empty(np.sum(widths)),
     )

@@ -43,9 +43,9 @@ def external_splits(data: Dataset, recipe: Recipe) -> list[Split]:
 
 
 def memory_needed(n_samples: int, n_classes: int, internal_folds: int = 10) -> int:
-    """The most bytes that one task holds, apart from its own copy of the table."""
-    # The Gram matrix, its replacement, and the pairs' own: up to n_classes - 1 of the whole if one class
-    # has nearly every sample, but twice the whole if the classes are of like size.
+    """About how many bytes one task holds, apart from its own copy of the table."""
+    # The Gram matrix, its downdate, and the pairs' own, which add up to twice the whole if there are many
+    # classes of like size and to more if their sizes differ.
     matrices = (2 + min(n_classes - 1, 3)) * n_samples**2
     warm_starts = max(internal_folds, 1) * (TUNING_FOLDS + 1) * len(COSTS) * (n_classes - 1) * n_samples
     return 8 * (matrices + warm_starts + min(n_samples, MOST_FREE) ** 2)
