@@ -32,8 +32,9 @@ def predict(
     signature = signature if isinstance(signature, Signature) else Signature.load(signature)
     data = io.read(table, group_of(io.ReadOptions, options), expected=signature.inputs)
     predictions = prediction.predict(signature, data)
-    for warning in signature.evidence.warnings if signature.evidence and notify else []:
-        notify(f"Warning: {warning}")
+    if notify and signature.evidence:
+        for warning in signature.evidence.warnings:
+            notify(f"Warning: {warning}")
     if out is not None:
         _write(Path(out), csv_bytes(predictions), overwrite=overwrite)
     return predictions

@@ -65,7 +65,7 @@ def _some(names: list[str]) -> str:
     )
 
 
-def interval(metric: dict[str, float | None] | None) -> str:
+def interval(metric: dict[str, Any] | None) -> str:
     if not metric or metric["estimate"] is None:
         return "not defined"
     return "{estimate:.3f} ({low:.3f} to {high:.3f})".format(**metric)
@@ -133,9 +133,8 @@ def _show_panel(run: "Run") -> None:
 def _show_comparison(run: "Run") -> None:
     print(f"With {run.summary['size']} markers:\n  {'method':14} {'balanced accuracy':23} stability  CPU s")
     for name, own in run.summary["methods"].items():
-        print(
-            f"  {name:14} {interval(own['metrics']['balanced_accuracy'])}  {own['stability']:9.2f} {own['seconds']:6.1f}"
-        )
+        accuracy = interval(own["metrics"]["balanced_accuracy"])
+        print(f"  {name:14} {accuracy}  {own['stability']:z9.2f} {own['seconds']:6.1f}")
 
 
 def show_predictions(predictions: "pd.DataFrame", out: Path) -> None:

@@ -89,7 +89,7 @@ def _eight_classifiers(fit: Fit, held_out: Dataset, extras: Extras) -> dict[tupl
     preprocessor, Z = fit_preprocessor(fit.data.X, fit.recipe.log, dtype=np.float32)
     Z_held_out = preprocessor.apply(fit.candidates.of(held_out).X).astype(np.float32)
     in_panel = np.isin(preprocessor.kept, fit.ranking.order[: fit.choice.size])
-    calls = {}
+    calls: dict[tuple[str, str], Ints] = {}
     for features in extras.eight:
         # A panel that is constant in this fold leaves the learners one blank column.
         train, test = (

@@ -60,8 +60,8 @@ def cross_validate_and_lock(
     data: Dataset, recipe: Recipe, folds: list[OuterFold], extras: Extras, run: Runner
 ) -> tuple[Evaluation, Signature, Ranking]:
     """The final fit is one more task of the same stage, so that no core waits for it."""
-    final, *results = run("folds", _fit_task, (data, recipe, extras), [None, *folds])
-    return Evaluation(data, results), *final
+    (signature, ranking), *results = run("folds", _fit_task, (data, recipe, extras), [None, *folds])
+    return Evaluation(data, results), signature, ranking
 
 
 def _fit_task(shared: tuple[Dataset, Recipe, Extras], fold: OuterFold | None) -> Any:

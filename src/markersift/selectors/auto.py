@@ -69,7 +69,7 @@ def _depth(data: Dataset, recipe: Recipe) -> int:
 def _prepare(data: Dataset, recipe: Recipe, rows: Ints | None) -> tuple[Preprocessor, Classes, Ints]:
     preprocessor, Z = fit_preprocessor(data.X, recipe.log, rows, np.float32)
     classes = Classes.of(Z, data.y if rows is None else data.y[rows], preprocessor.scale)
-    included = data.positions(recipe.include) if recipe.include else []
+    included = data.positions(recipe.include) if recipe.include else np.empty(0, int)
     return preprocessor, classes, np.flatnonzero(np.isin(preprocessor.kept, included))
 
 
