@@ -1,0 +1,202 @@
+"""Deciding whether samples are rows or columns, and making them rows."""
+
+from typing import Literal, TypeAlias
+
+import numpy as np
+
+from markersift.arrays import Ints, Names
+from markersift.errors import InputError, listing
+from markersift.io.categories import column_of
+from markersift.io.cells import is_dressed_number
+from markersift.io.names import counted, key, numbered
+from markersift.io.request import Request
+from markersift.io.table import Table
+from markersift.io.vocabulary import FEATURE_NAME, SAMPLE_NAME, role_of, share_like
+
+Side: TypeAlias = Literal["rows", "columns"]
+# Xena heads its column of genes "sample", so that word settles nothing in a table this long.
+_MOST_LIKELY_SAMPLES = 5000
+
+
+def with_samples_in_rows(table: Table, request: Request) -> Table:
+    if table.samples_in is None:
+        table = _without_totals(table, request)
+    name_column = None if table.ids is not None else _name_column(table, request)
+    row_names = table.ids if name_column is None else table.strings(name_column)
+    side = table.samples_in or request.options.samples_in or _infer(table, row_names, name_column, request)
+    if side == "rows":
+        return table if table.samples_in else _without_units(table, request)
+    if row_names is None:
+        row_names = numbered(table.n_rows, "x", 0)
+    samples = np.arange(len(table.columns))
+    samples = samples if name_column is None else np.delete(samples, name_column)
+    if table.samples_in is None:
+        samples = _sample_columns(table, samples, request)
+    return table.select(columns=samples).turn(row_names)
+
+
+def _name_column(table: Table, request: Request) -> int | None:
+    """The column that would name the features, if they are the rows."""
+    if table.samples_in:
+        return 0 if table.samples_in == "columns" else None
+    headed = [j for j, name in enumerate(table.columns[:20]) if role_of(name) in ("feature", "id", "sample")]
+    texts = [int(j) for j in table.text_columns[:20]]
+    if request.expected:
+        wanted = set(request.expected)
+        hits = {j: len(wanted.intersection(table.strings(j))) for j in [*headed, *texts]}
+        if any(hits.values()):
+            return max(hits, key=hits.__getitem__)
+    if headed and role_of(table.columns[headed[0]]) == "feature":
+        return headed[0]
+    varied = [j for j in texts if 2 * len(set(table.strings(j))) > table.n_rows]
+    if varied or headed:
+        return (varied or headed)[0]
+    first = table.values[:, 0]
+    are_probe_ids = table.n_rows > 10 and np.all(first == first.round()) and np.all(first[1:] > first[:-1])
+    return 0 if are_probe_ids or 0 in texts else None
+
+
+def _infer(table: Table, row_names: Names | None, name_column: int | None, request: Request) -> Side:
+    if row_names is None:
+        return "rows"
+    header = table.columns if name_column is None else np.delete(table.columns, name_column)
+    corner = "" if name_column is None else table.columns[name_column]
+    side, reason = _from_names(table, header, row_names, corner, request)
+    if side is None and table.format != "dataframe":
+        side, reason = _from_layout(table, header, corner)
+    if side is None and table.format != "dataframe":
+        side = "columns" if table.n_rows > len(header) else "rows"
+        request.warn(
+            "orientation",
+            f"Took the samples to be the {side}, only because features usually outnumber samples. "
+            f"If that is wrong, give --samples-in {'rows' if side == 'columns' else 'columns'}.",
+        )
+    elif side == "columns":
+        request.note("orientation", f"Took the samples to be the columns, going by {reason}.")
+    return side or "rows"
+
+
+def _from_names(
+    table: Table, header: Names, row_names: Names, corner: str, request: Request
+) -> tuple[Side | None, str]:
+    """The first kind of name that is found more along one side of the table than the other."""
+    names = {"rows": [corner, *header], "columns": list(row_names)}
+
+    def holding(wanted: set[str] | frozenset[str], exact: bool = False) -> float:
+        if not wanted:
+            return 0
+        counts = [len(wanted.intersection(side if exact else map(key, side))) for side in names.values()]
+        return counts[0] - counts[1]
+
+    def resembling() -> float:
+        features = share_like(FEATURE_NAME, names["rows"][1:]) - share_like(FEATURE_NAME, names["columns"])
+        samples = share_like(SAMPLE_NAME, names["columns"]) - share_like(SAMPLE_NAME, names["rows"][1:])
+        return round(features + samples)
+
+    def sheet_ids() -> float:
+        if not request.known_samples:
+            return 0
+        across, down = (
+            np.mean([key(n) in request.known_samples for n in side]) for side in (header, row_names)
+        )
+        return down - across if abs(down - across) > 0.25 else 0
+
+    # Each clue is positive for samples in rows. They are called in turn because the later ones cost more.
+    clues = {
+        "the signature's features": lambda: holding({column_of(n) for n in request.expected}, exact=True),
+        "the class column": lambda: holding({key(name) for name in request.design_columns}),
+        "the row of classes": lambda: -any(name.lower() == "class" for name in row_names),
+        "the sample sheet": sheet_ids,
+        "the form of the names": resembling,
+        "the column of classes": lambda: any(name.lower() == "class" for name in header),
+    }
+    for reason, clue in clues.items():
+        if len(header) and (lean := clue()):
+            return ("rows" if lean > 0 else "columns"), reason
+    return None, ""
+
+
+def _from_layout(table: Table, header: Names, corner: str) -> tuple[Side | None, str]:
+    roles = [role_of(name) for name in (*header[:20], *header[-5:])]
+    if role_of(corner) == "feature" or roles.count("about feature") > 1:
+        return "columns", f"the heading {corner!r}"
+    if any(role in ("label", "subject", "batch", "covariate", "outcome") for role in roles):
+        return "rows", ""
+    if any(1 < len(set(table.strings(j))) <= table.n_rows / 3 for j in table.text_columns[:20]):
+        return "rows", ""
+    if len(_text_rows(table)):
+        return "columns", "a row of text across them"
+    if role_of(corner) in ("sample", "subject") and table.n_rows <= _MOST_LIKELY_SAMPLES:
+        return "rows", ""
+    return None, ""
+
+
+def _text_rows(table: Table) -> Ints:
+    """Rows with no numbers, and with text in most columns that are otherwise numeric."""
+    cells = table.written
+    numeric = ~np.isin(np.arange(len(table.columns)), table.text_columns)
+    counts = np.bincount(cells.row[cells.is_text & numeric[cells.column]], minlength=table.n_rows)
+    rows = np.flatnonzero(counts >= max(2, numeric.sum() / 2))
+    return rows[np.isnan(table.values[rows]).all(axis=1)]
+
+
+def _without_units(table: Table, request: Request) -> Table:
+    """Drop a line of units or headings that sits next to the header."""
+    rows = _text_rows(table)
+    if table.lines is None or list(rows) != [0] or table.n_rows < 3:
+        return table
+    cells = table.written.text[table.written.row == 0]
+    if any(map(is_dressed_number, cells)):
+        return table
+    request.warn(
+        "skipped-lines", f"Skipped line {table.lines[0]}, which has no numbers: {listing(cells, 4)}."
+    )
+    return table.select(rows=np.arange(1, table.n_rows))
+
+
+def _without_totals(table: Table, request: Request) -> Table:
+    """Drop the totals that a spreadsheet has below its data."""
+    first = table.strings(0) if table.ids is None else table.ids
+    end = table.n_rows
+    while end > 1 and role_of(name := first[end - 1]) == "total":
+        if name in request.expected or name in request.options.keep or (first == name).sum() > 1:
+            break
+        end -= 1
+    if end == table.n_rows:
+        return table
+    request.note("set-aside", f"Set aside the summary rows {listing(first[end:])}.")
+    return table.select(rows=np.arange(end))
+
+
+def _sample_columns(table: Table, columns: Ints, request: Request) -> Ints:
+    """Leave out the columns that describe the features, such as featureCounts' Chr and Length."""
+    prose = {j for j in table.text_columns if not _holds_measurements(table, j)}
+    aside = [
+        j
+        for j in columns
+        if table.columns[j] not in request.options.keep
+        and (j in prose or role_of(table.columns[j]) in ("feature", "about feature", "id", "total"))
+    ]
+    ignored = set(map(key, request.options.ignore))
+    aside += [j for j in columns if ignored and key(table.columns[j]) in ignored and j not in aside]
+    if len(aside) == len(columns):
+        raise InputError(
+            "No column holds a sample's numbers. Check the separator, --decimal and --samples-in."
+        )
+    if aside:
+        names = [table.columns[j] for j in aside]
+        request.note(
+            "set-aside", f"Set aside {counted(len(aside), 'column')} that are not samples: {listing(names)}."
+        )
+        request.met.update(map(key, names))
+    return np.setdiff1d(columns, aside)
+
+
+def _holds_measurements(table: Table, column: int) -> bool:
+    """Whether a column that is mostly text is a sample all the same, under rows of classes."""
+    cells = table.written_in(column)
+    if any(map(is_dressed_number, cells.text[cells.is_text][:50])):
+        return True
+    return role_of(table.columns[column]) is None and bool(
+        table.n_rows < 20 and not np.isnan(table.values[:, column]).all()
+    )
