@@ -27,7 +27,6 @@ _RIDGE = 1e-11
 _ROUNDING = 1e-12
 _MOST_MAGNITUDE = 1e13  # Beyond this, rounding in the residual could pass for convergence.
 _ROUNDS = 200
-_SMO_SHARE = 0.35  # of the estimated price of Newton steps, spent on SMO first
 _FRESH_STEPS = 3  # An older solution is a worse start than the current one at another C.
 
 # Nothing here allocates, and counting references to array views would cost as much as a warm solve.
@@ -348,13 +347,15 @@ def _solve(gram: Floats, sign: Floats, coef: Floats, work: Scratch, tolerance: f
         trace += work.diagonal[t]
     ridge = _RIDGE * trace / len(coef)
     _update_residual(gram, coef, work)
+    # The share of the Newton steps' price to spend on SMO first, which seldom reaches a tight tolerance.
+    patience = 0.35 if tolerance > 1e-4 else 0.02
     steps, spent = int(np.int64(8)), 0
     for _ in range(_ROUNDS):
         if _smo(gram, coef, work, steps, tolerance, ridge):
             return _bias(coef, work)
         spent += steps
         count, price = _price_newton(coef, work)
-        owed = _SMO_SHARE * price - spent
+        owed = patience * price - spent
         if owed <= 0 and count < len(work.factor):
             _active_set(gram, coef, work, count, tolerance, ridge)
         steps = min(spent, int(owed) + 8 if owed > 0 else spent, 50 * len(coef))
