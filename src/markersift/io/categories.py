@@ -11,6 +11,7 @@ import pandas as pd
 
 from markersift.arrays import Floats, Names
 from markersift.errors import InputError, listing
+from markersift.io.names import commonest_spellings, spelling_key
 from markersift.io.vocabulary import UNKNOWN_MARKS
 
 MOST_LEVELS = 30
@@ -25,8 +26,9 @@ def column_of(feature: str) -> str:
 
 def coded_name(column: str, strings: Names, declared: tuple[str, ...]) -> str | None:
     """The name of the feature, with the levels in their declared order or sorted; None if there are too many."""
-    seen = sorted({cell for cell in strings if cell.casefold() not in UNKNOWN_MARKS})
-    levels = list({_level(cell).casefold(): _level(cell) for cell in (*declared, *seen)}.values())
+    seen = commonest_spellings(_level(cell) for cell in strings if cell.casefold() not in UNKNOWN_MARKS)
+    spellings = {spelling_key(level): level for level in map(_level, declared)}
+    levels = [*spellings.values(), *(seen[name] for name in sorted(seen) if name not in spellings)]
     return (
         f"{column} [{'|'.join([*levels, ''][: max(2, len(levels))])}]" if len(levels) <= MOST_LEVELS else None
     )
@@ -35,9 +37,9 @@ def coded_name(column: str, strings: Names, declared: tuple[str, ...]) -> str | 
 def codes(feature: str, strings: Names, samples: Names) -> Floats:
     """Each cell's position among the levels in the feature's name."""
     levels = feature[len(column_of(feature)) + 2 : -1].split("|")
-    cells = [_level(cell).casefold() for cell in strings]
-    positions = pd.Index([level.casefold() for level in levels]).get_indexer(cells)
-    known = np.array([cell not in UNKNOWN_MARKS for cell in cells])
+    cells = [spelling_key(_level(cell)) for cell in strings]
+    positions = pd.Index([spelling_key(level) for level in levels]).get_indexer(cells)
+    known = np.array([cell.casefold() not in UNKNOWN_MARKS for cell in strings])
     if len(strange := np.flatnonzero(known & (positions < 0))):
         raise InputError(
             f"In row {samples[strange[0]]!r}, column {column_of(feature)!r} holds {strings[strange[0]]!r}. "

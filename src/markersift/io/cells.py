@@ -25,6 +25,7 @@ _DRESSED_NUMBER = re.compile(
     r"[<>(\u2212\u2013+-]? ?(\d+|\d{1,3}([.,' ]\d{3})+)([.,]\d+)?([eE][-+\u2212]?\d+)? ?[%)-]?"
 )
 _SWAP_MARKS = str.maketrans(",.", ".,")
+_STARTS = frozenset("0123456789+-\u2212.,iI")
 _CAN_START = np.isin(np.arange(256), list(b"0123456789-."))
 _CAN_END = np.isin(np.arange(256), list(b"0123456789"))
 
@@ -39,22 +40,29 @@ def is_dressed_number(cell: str) -> bool:
     return bool(_DRESSED_NUMBER.fullmatch(cell))
 
 
-def find_decimal(cells: list[str], separator: str) -> str:
-    """The decimal mark that some cells show. 1,234 shows nothing, since it may be a thousand."""
-    marked = [cell for cell in cells if ("," in cell or "." in cell) and looks_numeric(cell)]
+def find_decimal(rows: list[list[str]], separator: str) -> str:
+    """The decimal mark that some rows show. 1,234 shows nothing, since it may be a thousand."""
+    marked = [cell for row in rows for cell in row if ("," in cell or "." in cell) and looks_numeric(cell)]
     certain = Counter("," in cell for cell in marked if not _OPEN_TO_DOUBT.fullmatch(cell))
     if certain:
         return "," if certain[True] > certain[False] else "."
-    if separator != ";" or not marked:
-        return "."
     if any("," in cell for cell in marked):
-        return ","
-    if sum(cell.isdigit() for cell in cells) > len(marked):
+        return "," if separator == ";" and not _mixes_counts(rows, marked) else "."
+    if separator != "," and _mixes_counts(rows, marked):
         raise InputError(
             f"The point in {marked[0]!r} may mark decimals or thousands. "
             "Give --decimal . for decimals or --decimal , for thousands."
         )
     return "."
+
+
+def _mixes_counts(rows: list[list[str]], marked: list[str]) -> bool:
+    """Whether a column has both 512 and 1.024, as counts do when written with a mark for thousands."""
+    doubtful = set(marked)
+    return any(
+        not doubtful.isdisjoint(column) and any(cell.isdigit() and 1 < len(cell) < 4 for cell in column)
+        for column in zip(*rows, strict=True)
+    )
 
 
 @dataclass
@@ -72,8 +80,10 @@ class CellParser:
         encoded = cells.take(others).dictionary_encode()
         words = np.array([tidy(word) for word in encoded.dictionary.to_pylist()], object)
         codes = encoded.indices.to_numpy()
-        numbers = np.array([self._number(word) for word in words], float)
-        is_mark = np.array([word.casefold() in self.request.missing_marks for word in words], bool)
+        marks = self.request.missing_marks
+        is_mark = np.array([word.casefold() in marks for word in words], bool)
+        numbers = np.array([self._number(word) if word[:1] in _STARTS else np.nan for word in words], float)
+        numbers[is_mark] = np.nan
         values[others] = numbers[codes]
         counts = np.bincount(codes[~verbatim[others]], minlength=len(words))
         self.marks.update(dict(zip(words[is_mark], counts[is_mark].tolist(), strict=True)))
@@ -117,8 +127,6 @@ class CellParser:
         return numbers.to_numpy(zero_copy_only=False, writable=True), is_plain
 
     def _number(self, word: str) -> float:
-        if word.casefold() in self.request.missing_marks:
-            return np.nan
         word = (word.translate(_SWAP_MARKS) if self.decimal == "," else word).replace("\u2212", "-")
         if self.request.options.decimal and _THOUSANDS.fullmatch(word):
             word = re.sub("[, ']", "", word)

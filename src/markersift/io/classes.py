@@ -13,7 +13,7 @@ from markersift.dataset import UNLABELLED, Dataset
 from markersift.errors import InputError, listing
 from markersift.io.cells import looks_numeric
 from markersift.io.fields import barcodes, extract, field, known
-from markersift.io.names import counted, find
+from markersift.io.names import commonest_spellings, counted, find, spelling_key
 from markersift.io.request import Request
 from markersift.io.vocabulary import role_of
 
@@ -84,20 +84,10 @@ def _advice(data: Dataset) -> str:
     return f"Give {'; or '.join(ways)}."
 
 
-def _spelling_key(label: str) -> str:
-    folded = " ".join(unicodedata.normalize("NFKC", label).split())
-    folded = re.sub(r"(?<=\d)\.0+$|(?<=\w)\.$", "", folded)
-    # Case can be the whole difference between short names, as between the genotypes Aa and aa.
-    return folded if len(folded) <= 2 else folded.casefold().replace("tumour", "tumor")
-
-
 def _one_spelling(labels: Names, request: Request) -> Names:
     """Merge classes that differ only in how they were typed, under the commonest spelling."""
-    counts = Counter(labels)
-    usual: dict[str, str] = {}
-    for label in sorted(counts, key=lambda label: (-counts[label], label)):
-        usual.setdefault(_spelling_key(label), label)
-    spelling = {label: usual[_spelling_key(label)] for label in counts}
+    usual = commonest_spellings(labels)
+    spelling = {label: usual[spelling_key(label)] for label in sorted(set(labels))}
     if merged := [f"{label!r} as {name!r}" for label, name in spelling.items() if label != name]:
         request.warn("class-spelling", f"Read the class {', '.join(merged[:8])}.")
     folded = Counter(name.casefold() for name in usual.values())
@@ -126,13 +116,13 @@ def _check_discrete(labels: Names, source: str) -> None:
 
 def only_classes(data: Dataset, request: Request) -> Dataset:
     """The samples of the classes in `--classes`."""
-    by_key = {_spelling_key(name): name for name in data.classes}
+    by_key = {spelling_key(name): name for name in data.classes}
     wanted = set()
     for asked in request.options.classes:
-        for name in [asked] if _spelling_key(asked) in by_key else asked.split(","):
-            if _spelling_key(name) not in by_key:
+        for name in [asked] if spelling_key(asked) in by_key else asked.split(","):
+            if spelling_key(name) not in by_key:
                 raise InputError(f"There is no class {name!r}. --classes can be {listing(data.classes, 30)}.")
-            wanted.add(by_key[_spelling_key(name)])
+            wanted.add(by_key[spelling_key(name)])
     codes = [code for code, name in enumerate(data.classes) if name in wanted]
     kept = data.rows(np.isin(data.y, codes))
     if left_out := data.n_samples - kept.n_samples:

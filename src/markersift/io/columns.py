@@ -12,7 +12,7 @@ from markersift.io.leaks import counters, is_bookkeeping
 from markersift.io.names import counted, find, key, numbered, repeated, with_suffixes
 from markersift.io.request import Request
 from markersift.io.table import Table, as_slice
-from markersift.io.vocabulary import role_of
+from markersift.io.vocabulary import Role, role_of
 
 SAMPLE = "sample"
 
@@ -34,10 +34,10 @@ def to_dataset(table: Table, request: Request) -> Dataset:
 
     aside = design | (_positions(request.options.ignore, position, request) - set(needed))
     aside |= set() if id_column is None else {id_column}
-    for reason, columns in _not_features(table, roles, request).items():
-        if columns := [j for j in columns if j not in kept and j not in aside]:
-            aside.update(columns)
-            if shown := [names[j] for j in columns if names[j].lower() not in ("class", table.label)]:
+    for reason, found in _not_features(table, roles, request).items():
+        if found := [j for j in found if j not in kept and j not in aside]:
+            aside.update(found)
+            if shown := [names[j] for j in found if names[j].lower() not in ("class", table.label)]:
                 request.note("set-aside", f"Set aside {reason}: {listing(shown)}.")
     is_feature = ~np.isin(np.arange(len(names)), list(aside))
     coded = _coded_names(table, names, is_feature, kept, needed, request)
@@ -54,12 +54,15 @@ def to_dataset(table: Table, request: Request) -> Dataset:
         at = np.searchsorted(columns, j)
         X[:, at], features[at] = categories.codes(name, table.strings(j), samples), name
     _check_finite(X, table, columns, samples)
-    if twice := repeated(table.columns[columns]):
+    if (blank := table.columns[columns] == "").any():
+        features[blank] = [f"column {j + 1}" for j in columns[blank]]
+        request.warn("renamed", f"Columns without a name were named by position: {listing(features[blank])}.")
+    if twice := repeated(table.columns[columns[~blank]]):
         request.note(
             "renamed",
             f"Kept {counted(len(twice), 'repeated feature name')} with a suffix such as __2: {listing(twice)}.",
         )
-    about = {names[j]: table.strings(j) for j in np.flatnonzero(~is_feature)}
+    about = {names[j]: table.strings(j) for j in np.flatnonzero(~is_feature).tolist()}
     if table.about is not None:
         about = {name: column.to_numpy(object) for name, column in table.about.items()} | about
     if ids is not None and id_column is None:
@@ -89,7 +92,7 @@ def _positions(wanted: tuple[str, ...], position: dict[str, int], request: Reque
 
 
 def _id_column(
-    table: Table, roles: dict[int, str], kept: set[int], design: set[int], request: Request
+    table: Table, roles: dict[int, Role], kept: set[int], design: set[int], request: Request
 ) -> int | None:
     """The column of sample ids: by its heading, or as text that differs in every row."""
     if table.ids is not None:
@@ -108,7 +111,9 @@ def _id_column(
     texts = [j for j in texts if roles.get(j) in (None, "id", "feature") and not _is_garbled(table, j)]
     numbers = [j for j in headed["id"] if is_bookkeeping("id", table.values[:, j], table.columns[j])]
     named = [j for j in texts if j in headed["id"] or j == 0]
-    for j in (*headed["sample"], *named, *numbers, *headed["subject"], *texts):
+    # In a few rows any text differs, a diagnosis as much as an id.
+    others = texts if table.n_rows > 3 else []
+    for j in (*headed["sample"], *named, *numbers, *headed["subject"], *others):
         if variety(j) == 1:
             return j
         # A column that plainly names the samples is theirs even with repeats, which are then an error.
@@ -134,7 +139,7 @@ def _unique_samples(ids: Names | None, count: int, heading: str, request: Reques
     return with_suffixes(ids)
 
 
-def _not_features(table: Table, roles: dict[int, str], request: Request) -> dict[str, list[int]]:
+def _not_features(table: Table, roles: dict[int, Role], request: Request) -> dict[str, list[int]]:
     """Columns that are plainly not measurements, under the reason to give the user."""
     if table.metas is not None:
         declared = [j for j, name in enumerate(table.columns) if name in table.metas] if table.metas else []
@@ -193,7 +198,7 @@ def _check_text(
     """Refuse text among a feature's numbers. Return the features with text that a signature can do without."""
     spoilt = is_feature & (table.text_counts > 0)
     spoilt[list(coded)] = False
-    fatal = [j for j in np.flatnonzero(spoilt) if j in needed or not needed]
+    fatal = [j for j in np.flatnonzero(spoilt).tolist() if j in needed or not needed]
     if fatal:
         cells = table.written_in(fatal[0])
         row, text = cells.row[cells.is_text][0], cells.text[cells.is_text][0]

@@ -19,6 +19,7 @@ from markersift.io.request import Request
 from markersift.io.sheets import string_tables
 from markersift.io.vocabulary import TCGA_BARCODE, role_of
 
+_OTHER_IDS = ("id in file", "File Name", "File ID", "title")
 _FILE_ENDING = re.compile(r"(\.(sorted|bam|sam|cel|txt|gz|fastq|fq|rcc))+$", re.IGNORECASE)
 
 
@@ -91,7 +92,7 @@ def _by_id(
     options = request.options
     own = [data.samples] + [data.annotations[n].to_numpy() for n in _OTHER_IDS if n in data.annotations]
     choices = []
-    for sheet in sheets:
+    for sheet in (_upright(sheet, set(data.samples)) for sheet in sheets):
         columns = [find(options.join_on, sheet.columns)] if options.join_on else list(sheet.columns[:100])
         has_label = find(options.label or "class", sheet.columns) is not None
         for column in (column for column in columns if column is not None):
@@ -133,7 +134,15 @@ def _by_id(
     return pd.DataFrame(cells, columns=sheet.columns, dtype=object), column
 
 
-_OTHER_IDS = ("id in file", "File Name", "File ID", "title")
+def _upright(sheet: pd.DataFrame, ids: set[str]) -> pd.DataFrame:
+    """Mend a sheet with sample ids in its header: it has no header, or has its samples in columns."""
+    n_ids = sum(name in ids for name in sheet.columns)
+    if not n_ids:
+        return sheet
+    cells = np.vstack([sheet.columns.to_numpy(object), sheet.to_numpy(object)])
+    if n_ids > 1:
+        return pd.DataFrame(cells.T[1:], columns=with_suffixes(cells[:, 0]), dtype=object)
+    return pd.DataFrame(cells, columns=numbered(cells.shape[1], "column "), dtype=object)
 
 
 def _match(ids: Names, listed: Names) -> tuple[Ints, pd.Index, pd.Index]:

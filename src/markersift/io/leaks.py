@@ -1,9 +1,12 @@
 """Numeric columns that are not measurements, and would give the classes away if used as features."""
 
+from itertools import pairwise
+
 import numpy as np
 
 from markersift.arrays import Floats, Ints, Mask
 from markersift.dataset import UNLABELLED, Dataset
+from markersift.io.vocabulary import Role
 
 # With fewer samples than this, real counts fall into these patterns by chance.
 _ENOUGH_SAMPLES = 12
@@ -11,7 +14,7 @@ _MOST_CODES = 12
 _PROBED_ROWS = 40
 
 
-def is_bookkeeping(role: str, values: Floats, name: str) -> bool:
+def is_bookkeeping(role: Role, values: Floats, name: str) -> bool:
     """Whether a numeric column is what its heading suggests; "Index" with decimals may be a measurement."""
     if role == "outcome" or name.lower() == "class":
         return True
@@ -60,7 +63,7 @@ def class_copies(data: Dataset) -> Ints:
     # Among counts, a few small values confined to one class can be a real marker.
     among_counts = whole.mean() > 0.9
     possible = np.ones(data.n_features, bool)
-    for a, b in zip(probe, probe[1:], strict=False):
+    for a, b in pairwise(probe):
         if data.y[a] == data.y[b]:
             possible &= ~(np.abs(data.X[a] - data.X[b]) > 0) | (whole & ~among_counts)
     copies = [

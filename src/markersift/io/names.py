@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Iterable
 
 import numpy as np
@@ -39,6 +40,21 @@ def numbered(count: int, prefix: str = "", start: int = 1) -> Names:
 def key(name: str) -> str:
     """What is left of a name without its letter case, spaces and punctuation."""
     return (name if name.isalnum() else _PUNCTUATION.sub("", name)).casefold()
+
+
+def spelling_key(label: str) -> str:
+    """What is left of a class or category without the slips of typing it."""
+    folded = " ".join(unicodedata.normalize("NFKC", label).split())
+    folded = re.sub(r"(?<=\d)\.0+$|(?<=\w)\.$", "", folded)
+    # Case can be the whole difference between short names, as between the genotypes Aa and aa.
+    return folded if len(folded) <= 2 else folded.casefold().replace("tumour", "tumor")
+
+
+def commonest_spellings(labels: Iterable[str]) -> dict[str, str]:
+    """The commonest spelling under each `spelling_key`."""
+    counts = Counter(labels)
+    by_rarity = sorted(counts, key=lambda label: (-counts[label], label), reverse=True)
+    return {spelling_key(label): label for label in by_rarity}
 
 
 def repeated(names: Names) -> list[str]:

@@ -1,5 +1,6 @@
 """Deciding whether samples are rows or columns, and making them rows."""
 
+import re
 from typing import Literal, TypeAlias
 
 import numpy as np
@@ -19,19 +20,23 @@ _MOST_LIKELY_SAMPLES = 5000
 
 
 def with_samples_in_rows(table: Table, request: Request) -> Table:
-    if table.samples_in is None:
-        table = _without_totals(table, request)
+    if table.samples_in is None or table.format in ("orange", "gdc"):
+        table = _without_units(_without_totals(table, request), request, may_be_text=False)
     name_column = None if table.ids is not None else _name_column(table, request)
     row_names = table.ids if name_column is None else table.strings(name_column)
     side = table.samples_in or request.options.samples_in or _infer(table, row_names, name_column, request)
     if side == "rows":
-        return table if table.samples_in else _without_units(table, request)
+        return table if table.format == "three files" else _without_units(table, request, may_be_text=True)
     if row_names is None:
         row_names = numbered(table.n_rows, "x", 0)
+    elif (blank := row_names == "").any():
+        places = np.arange(1, table.n_rows + 1) if table.lines is None else table.lines
+        row_names = np.where(blank, np.array([f"row {place}" for place in places], object), row_names)
+        request.warn("renamed", f"Rows without a name were named by position: {listing(row_names[blank])}.")
     samples = np.arange(len(table.columns))
     samples = samples if name_column is None else np.delete(samples, name_column)
     if table.samples_in is None:
-        samples = _sample_columns(table, samples, request)
+        samples = _sample_columns(table, samples, row_names, request)
     return table.select(columns=samples).turn(row_names)
 
 
@@ -58,7 +63,14 @@ def _name_column(table: Table, request: Request) -> int | None:
 
 def _infer(table: Table, row_names: Names | None, name_column: int | None, request: Request) -> Side:
     if row_names is None:
-        return "rows"
+        names = list(table.columns)
+        if (
+            share_like(SAMPLE_NAME, names) < 1
+            or len(names) < 3
+            or not set(names).isdisjoint(request.expected)
+        ):
+            return "rows"
+        row_names = numbered(table.n_rows)
     header = table.columns if name_column is None else np.delete(table.columns, name_column)
     corner = "" if name_column is None else table.columns[name_column]
     side, reason = _from_names(table, header, row_names, corner, request)
@@ -88,10 +100,8 @@ def _from_names(
         counts = [len(wanted.intersection(side if exact else map(key, side))) for side in names.values()]
         return counts[0] - counts[1]
 
-    def resembling() -> float:
-        features = share_like(FEATURE_NAME, names["rows"][1:]) - share_like(FEATURE_NAME, names["columns"])
-        samples = share_like(SAMPLE_NAME, names["columns"]) - share_like(SAMPLE_NAME, names["rows"][1:])
-        return round(features + samples)
+    def resembling(pattern: re.Pattern[str]) -> float:
+        return round(share_like(pattern, names["rows"][1:]) - share_like(pattern, names["columns"]))
 
     def sheet_ids() -> float:
         if not request.known_samples:
@@ -99,7 +109,7 @@ def _from_names(
         across, down = (
             np.mean([key(n) in request.known_samples for n in side]) for side in (header, row_names)
         )
-        return down - across if abs(down - across) > 0.25 else 0
+        return float(down - across) if abs(down - across) > 0.25 else 0
 
     # Each clue is positive for samples in rows. They are called in turn because the later ones cost more.
     clues = {
@@ -107,8 +117,9 @@ def _from_names(
         "the class column": lambda: holding({key(name) for name in request.design_columns}),
         "the row of classes": lambda: -any(name.lower() == "class" for name in row_names),
         "the sample sheet": sheet_ids,
-        "the form of the names": resembling,
+        "the form of the feature names": lambda: resembling(FEATURE_NAME),
         "the column of classes": lambda: any(name.lower() == "class" for name in header),
+        "the form of the sample names": lambda: -resembling(SAMPLE_NAME),
     }
     for reason, clue in clues.items():
         if len(header) and (lean := clue()):
@@ -140,17 +151,18 @@ def _text_rows(table: Table) -> Ints:
     return rows[np.isnan(table.values[rows]).all(axis=1)]
 
 
-def _without_units(table: Table, request: Request) -> Table:
-    """Drop a line of units or headings that sits next to the header."""
-    rows = _text_rows(table)
-    if table.lines is None or list(rows) != [0] or table.n_rows < 3:
+def _without_units(table: Table, request: Request, may_be_text: bool) -> Table:
+    """Drop a line of units or headings that sits next to the header. Across samples, text is a row of classes."""
+    if table.lines is None or table.n_rows < 3 or not np.isnan(table.values[0]).all():
         return table
-    cells = table.written.text[table.written.row == 0]
-    if any(map(is_dressed_number, cells)):
+    cells = table.written.text[table.written.is_text & (table.written.row == 0)]
+    if len(cells):
+        is_units = may_be_text and list(_text_rows(table)) == [0]
+    else:
+        is_units = (table.strings(0) if table.ids is None else table.ids)[0] == ""
+    if not is_units or any(map(is_dressed_number, cells)):
         return table
-    request.warn(
-        "skipped-lines", f"Skipped line {table.lines[0]}, which has no numbers: {listing(cells, 4)}."
-    )
+    request.warn("skipped-lines", f"Skipped line {table.lines[0]}, which has no numbers, as a line of units.")
     return table.select(rows=np.arange(1, table.n_rows))
 
 
@@ -168,9 +180,9 @@ def _without_totals(table: Table, request: Request) -> Table:
     return table.select(rows=np.arange(end))
 
 
-def _sample_columns(table: Table, columns: Ints, request: Request) -> Ints:
+def _sample_columns(table: Table, columns: Ints, row_names: Names, request: Request) -> Ints:
     """Leave out the columns that describe the features, such as featureCounts' Chr and Length."""
-    prose = {j for j in table.text_columns if not _holds_measurements(table, j)}
+    prose = {j for j in table.text_columns if not _holds_measurements(table, j, row_names, request)}
     aside = [
         j
         for j in columns
@@ -192,11 +204,13 @@ def _sample_columns(table: Table, columns: Ints, request: Request) -> Ints:
     return np.setdiff1d(columns, aside)
 
 
-def _holds_measurements(table: Table, column: int) -> bool:
+def _holds_measurements(table: Table, column: int, row_names: Names, request: Request) -> bool:
     """Whether a column that is mostly text is a sample all the same, under rows of classes."""
     cells = table.written_in(column)
     if any(map(is_dressed_number, cells.text[cells.is_text][:50])):
         return True
-    return role_of(table.columns[column]) is None and bool(
-        table.n_rows < 20 and not np.isnan(table.values[:, column]).all()
-    )
+    if role_of(table.columns[column]) is not None:
+        return False
+    if all(request.describes(row_names[row]) for row in cells.row[cells.is_text]):
+        return True
+    return table.n_rows < 20 and (bool(request.expected) or not np.isnan(table.values[:, column]).all())

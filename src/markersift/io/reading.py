@@ -58,9 +58,9 @@ def read(
     if is_finished and options == ReadOptions() and not given and (parts[0].classes or not need_classes):
         return parts[0]
     data = _reopened(parts[0], request) if is_finished else _load_all(parts, request)
-    _check_names_met(request)
     if options.samples is not None:
         data = joining.join_sheet(data, sheets, request)
+    _check_names_met(data, request)
     index = sources.row_index(parts[0], data) if len(parts) == 1 else None
     values = {name: joining.aligned(value, name, data, index) for name, value in given.items()}
     data = sources.named_by_index(data, index)
@@ -125,7 +125,9 @@ def _load_all(parts: list[Any], request: Request) -> Dataset:
     for part, title in zip(parts, titles, strict=True):
         own = replace(request, findings=[])
         loaded.append(
-            stacking.unpacked(_reopened(part, own)) if isinstance(part, Dataset) else sources.load(part, own)
+            stacking.unpacked(_reopened(part, own), title)
+            if isinstance(part, Dataset)
+            else sources.load(part, own)
         )
         request.findings += [
             replace(finding, message=f"{title}: {finding.message}") for finding in own.findings
@@ -138,15 +140,15 @@ def _reopened(data: Dataset, request: Request) -> Dataset:
     data = replace(data, annotations=stacking.annotations_of(data))
     options = request.options
     request.met.update(map(key, options.keep))
-    request.met.update(map(key, stacking.annotations_of(data).columns))
     found = [find(name, data.features) for name in (*request.design_columns, *options.ignore)]
     names = [name for name in found if name is not None and name not in request.expected]
     request.met.update(map(key, names))
     return _set_aside(data, data.positions(names)) if names else data
 
 
-def _check_names_met(request: Request) -> None:
+def _check_names_met(data: Dataset, request: Request) -> None:
     """A misspelt --ignore would leave the column among the features."""
+    request.met.update(map(key, stacking.annotations_of(data).columns))
     for option, names in (("--ignore", request.options.ignore), ("--keep", request.options.keep)):
         unknown = [name for name in names if key(name) not in request.met]
         if unknown and not request.expected:

@@ -14,6 +14,7 @@ UNIT = "\x1f"
 _BLANK = UNIT + " \t\xa0\x00\x1a"
 _QUOTED = re.compile(r'"[^"]*"')
 _NOT_A_DECIMAL_COMMA = re.compile(r"(?<!\d),|,(?!\d)|,\d+[,.]")
+_DECIMAL_COMMA = re.compile(r"-?\d+(,\d+)?")
 _Item = TypeVar("_Item")
 
 
@@ -64,18 +65,19 @@ def find_separator(head: list[str]) -> str:
     best = max(agreement, key=agreement.__getitem__, default=" ")
     if best == "," and all(" " in line and not _NOT_A_DECIMAL_COMMA.search(line) for line in lines):
         return " "
-    return best
+    is_one_column = {
+        " ": not lines or not usual([line.count(" ") for line in lines]),
+        ",": bool(lines) and "," not in lines[0] and all(map(_DECIMAL_COMMA.fullmatch, lines[1:])),
+    }
+    return "\t" if is_one_column.get(best) else best
 
 
 def split_records(lines: Iterable[str], separator: str, first_line: int = 1) -> Iterator[Record]:
     """A record for each row that is not blank."""
-    numbered_lines = enumerate(lines, first_line)
-    for number, line in numbered_lines:
+    rest = enumerate(lines, first_line)
+    for number, line in rest:
         line = " ".join(line.split()) if separator == " " else line.rstrip("\n")
-        if '"' in line:
-            text = _unquote(line, separator, number, numbered_lines)
-        else:
-            text = line.replace(separator, UNIT)
+        text = _unquote(line, separator, number, rest) if '"' in line else line.replace(separator, UNIT)
         record = Record(number, text)
         if not record.is_blank:
             yield record

@@ -9,7 +9,6 @@ import pandas as pd
 from markersift.dataset import UNLABELLED, Dataset, Origin
 from markersift.errors import InputError, listing
 from markersift.io import limits
-from markersift.io.columns import SAMPLE
 from markersift.io.joining import has_ids
 from markersift.io.names import counted, key, repeated, with_suffixes
 from markersift.io.request import Request
@@ -88,16 +87,13 @@ def annotations_of(data: Dataset) -> pd.DataFrame:
     return data.annotations.copy()
 
 
-def unpacked(data: Dataset) -> Dataset:
+def unpacked(data: Dataset, title: str) -> Dataset:
     """A finished `Dataset` with its classes, groups and batches as annotations, so that it can be stacked."""
     about = annotations_of(data)
-    about[SAMPLE] = data.samples
     if data.classes:
         about["class"] = np.array([*data.classes, ""], object)[data.y]
     if len(np.unique(data.groups)) < data.n_samples:
-        about["patient"] = data.samples[np.unique(data.groups, return_index=True)[1]][
-            np.unique(data.groups, return_inverse=True)[1]
-        ]
+        about["patient"] = [f"{title}:{group}" for group in data.groups]
     if data.batches is not None:
         about["batch"] = data.batches
     return replace(

@@ -104,7 +104,7 @@ def _has_repeats(subjects: Names) -> bool:
 def _are_many(groups: Ints, y: Ints) -> bool:
     """Whether these can be patients. In "control rep1" or "P1_A07" the shared part is a class or a plate."""
     per_class = [len(np.unique(groups[y == code])) for code in np.unique(y[y != UNLABELLED])]
-    return groups.max() + 1 >= max(5, len(groups) / 12) and np.median(per_class or [3]) >= 3
+    return bool(groups.max() + 1 >= max(5, len(groups) / 12) and np.median(per_class or [3]) >= 3)
 
 
 def identical_rows(X: Floats) -> list[tuple[int, int]]:

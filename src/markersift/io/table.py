@@ -4,6 +4,7 @@ from array import array
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import compress
 from typing import Literal, NamedTuple, Self
 
 import numpy as np
@@ -156,7 +157,7 @@ def parse_table(
     if not head:
         raise InputError("The table has a header but no rows of values. Export it again.")
     as_written = np.array([name in verbatim or request.describes(name) for name in layout.names])
-    probe = [cell for record in head for j, cell in enumerate(record.cells(100)) if not as_written[j]]
+    probe = [list(compress(record.cells(100), ~as_written[:100])) for record in head]
     parser = CellParser(request, request.options.decimal or find_decimal(probe, separator))
     as_written[0] = True
     # Unlike a list of blocks, an array grows in place, so the values are never held twice.

@@ -44,12 +44,7 @@ def read_folder(folder: Path, request: Request) -> tuple[Table, list[Path]]:
 
 
 def _read_gdc(paths: list[Path], sheets: list[Path], request: Request) -> Table:
-    if twice := [a.name for a, b in zip(paths, paths[1:], strict=False) if a.name == b.name]:
-        if not sheets and not request.options.samples:
-            raise InputError(
-                f"Several files are called {twice[0]!r}. Add the GDC sample sheet to the folder."
-            )
-    columns = []
+    columns: list[pd.Series] = []
     for path in paths:
         with blaming(path):
             table = read_text(path, replace(request, findings=[]) if columns else request)
@@ -62,6 +57,7 @@ def _read_gdc(paths: list[Path], sheets: list[Path], request: Request) -> Table:
             )
     values = np.column_stack([column.reindex(columns[0].index) for column in columns])
     # Early releases gave every file the same name, in a folder named after its id.
+    twice = len({path.name for path in paths}) < len(paths)
     id_column = "File ID" if twice else "File Name"
     about = pd.DataFrame(
         {id_column: [path.parent.name if twice else path.name for path in paths]}, dtype=object

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from markersift.arrays import Floats
 from markersift.errors import InputError, listing
 from markersift.io import limits
 from markersift.io.cells import CellParser
@@ -52,7 +53,7 @@ def from_array(source: Any, request: Request) -> Table:
         if hasattr(source, "toarray"):
             limits.check_shape(*source.shape)
             source = source.toarray()
-        values = np.ma.filled(np.ma.asarray(source, float), np.nan)
+        values: Floats = np.ma.filled(np.ma.asarray(source, float), np.nan)
     except (TypeError, ValueError) as error:
         raise InputError(
             f"Cannot read this {type(source).__name__} as a table ({error}). "

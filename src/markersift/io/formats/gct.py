@@ -26,7 +26,7 @@ def is_gct(head: list[str]) -> bool:
 def read_gct(records: Iterator[Record], path: Path, request: Request) -> Table:
     top = list(islice(records, 3))
     sizes = " ".join(top[1].cells()).split() if len(top) == 3 else []
-    if len(sizes) not in (2, 4) or not all(size.isdecimal() for size in sizes):
+    if len(sizes) not in (2, 4) or not all(map(str.isdecimal, sizes)) or not int(sizes[1]):
         raise InputError("Line 2 of a GCT file must give the numbers of rows and columns. Write it again.")
     n_features, n_samples, n_feature_fields, n_sample_fields = [*map(int, sizes), 1, 0][:4]
     limits.check_shape(n_features, n_samples)

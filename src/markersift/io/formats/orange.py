@@ -61,11 +61,14 @@ def _is_header_line(record: Record) -> bool:
 
 
 def _are_types(cells: list[str]) -> bool:
-    return all(not cell or cell.lower() in _TYPES or " " in cell for cell in cells)
+    known = [not cell or cell.lower() in _TYPES or " " in cell for cell in cells]
+    # A column pasted in later may lack its declarations; it must not turn the whole line into data.
+    return all(known) or (sum(cell.lower() in _TYPES for cell in cells) > 3 and known.count(False) == 1)
 
 
 def _are_flags(cells: list[str]) -> bool:
-    return all(_FLAG.fullmatch(_UNESCAPED_SPACE.split(cell)[0]) for cell in cells if cell)
+    unknown = sum(not _FLAG.fullmatch(_UNESCAPED_SPACE.split(cell)[0]) for cell in cells if cell)
+    return unknown == 0 or (unknown == 1 and "class" in cells and cells.count("") > 3)
 
 
 def _from_prefix(name: str) -> Column:

@@ -28,7 +28,7 @@ def one_sample(table: Table, path: Path, request: Request) -> Table:
         )
     names = list(table.columns)
     features = table.strings(list(map(key, names)).index("mirnaid"))
-    measure = _choose([name for j, name in enumerate(names) if j not in table.text_columns], request)
+    measure = _choose([name for name in names if "read" in name.lower()], request)
     table = table.select(columns=np.array([names.index(measure)]))
     sample = np.array([path.name.partition(".")[0]], object)
     return replace(table, columns=sample, ids=features, format="gdc", samples_in="columns", metas=frozenset())
