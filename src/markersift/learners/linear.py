@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from markersift.arrays import Floats, Ints
-from markersift.kernels.online import ALPHA, FIRST_STEP, Separators, run_epoch
+from markersift.kernels.online import ALPHA, FIRST_STEP, Separators, run_epochs
 from markersift.learners import svm
 from markersift.learners.lbfgs import descend
 from markersift.learners.training import Fitted, Training, classes_from, coefficient_importance
@@ -19,8 +19,7 @@ from markersift.learners.training import Fitted, Training, classes_from, coeffic
 LOGISTIC_STEPS = 100
 LOGISTIC_TOLERANCE = 1e-4
 MOST_EPOCHS = 1000
-EPOCH_TOLERANCE = 1e-3
-PATIENCE = 5
+_EPOCHS_PER_CALL = 25
 _FIRST_WORKING_SET = 64
 _CHUNK_VALUES = 2**21
 
@@ -124,24 +123,24 @@ def passive_aggressive(X: Floats, y: Ints, n_classes: int, seed: int) -> Hyperpl
 
 
 def _learn_online(X: Floats, y: Ints, n_classes: int, seed: int, aggressive: bool) -> Hyperplanes:
-    """Each plane stops when its objective has not improved for `PATIENCE` epochs."""
     positive, rng = _positive_classes(n_classes), np.random.default_rng(seed)
     # Whole vectors of columns spare each product a slow scalar tail.
     width, X = X.shape[1], np.pad(X, ((0, 0), (0, -X.shape[1] % 32)))
-    squared_length, intercept, stalled, last_step = np.zeros((4, len(positive)))
-    model = Separators(positive, np.zeros((len(positive), X.shape[1]), np.float32), squared_length, intercept)
-    row_squares, best = np.einsum("ij,ij->i", X, X), np.full(len(positive), np.inf)
-    active = np.arange(len(positive))
-    for epoch in range(MOST_EPOCHS):
-        step, objective = FIRST_STEP + epoch * len(y), np.zeros(len(positive))
-        run_epoch(X, y, row_squares, rng.permutation(len(y)), model, active, step, aggressive, objective)
-        last_step[active] = step + len(y) - 1
-        stalled = np.where(objective > best - EPOCH_TOLERANCE * len(y), stalled + 1, 0)
-        best = np.minimum(best, objective)
-        if not len(active := active[stalled[active] < PATIENCE]):
+    model = Separators(
+        positive,
+        sums=np.zeros((len(positive), X.shape[1]), np.float32),
+        squared_length=np.zeros(len(positive)),
+        intercept=np.zeros(len(positive)),
+        last_step=np.full(len(positive), FIRST_STEP - 1),
+        best=np.full(len(positive), np.inf),
+        stalled=np.zeros(len(positive)),
+    )
+    row_squares, orders = np.einsum("ij,ij->i", X, X), np.tile(np.arange(len(y)), (_EPOCHS_PER_CALL, 1))
+    for _ in range(MOST_EPOCHS // _EPOCHS_PER_CALL):
+        if run_epochs(X, y, row_squares, rng.permuted(orders, axis=1, out=orders), model, aggressive):
             break
     sums = model.sums[:, :width]
-    return Hyperplanes(sums if aggressive else sums / (ALPHA * last_step[:, None]), intercept)
+    return Hyperplanes(sums if aggressive else sums / (ALPHA * model.last_step[:, None]), model.intercept)
 
 
 def svc(X: Floats, y: Ints, n_classes: int, seed: int) -> Hyperplanes:

@@ -17,10 +17,9 @@ from markersift.learners.training import Fitted, Training, classes_from
 BOOSTING_DEPTH = 3
 # In a table too tall to sort throughout, nodes of up to this many rows are still searched exactly.
 SMALL_NODE = 64
-TRIMMED_SDS = 0.1
-# A Newton step divides by p (1 - p), so a leaf of rows from a rare class would move their scores by
-# thousands, which later rounds never undo.
-LONGEST_STEP = 2.0
+# Friedman's influence trimming: in a tall table, the best-fitted rows take no part in choosing splits.
+TRIMMED_SHARE = 0.1
+MOST_UNTRIMMED = 1000
 # A kernel cannot be interrupted, so each call takes about this many rows times features times trees.
 _VALUES_PER_CALL = 2**28
 _NODES_PER_CALL = 2**20
@@ -85,9 +84,10 @@ def boosted_trees(training: Training, rounds: int, seed: int) -> tuple[Floats, T
     log_sizes = np.log(np.bincount(training.y))
     start = np.diff(log_sizes) if training.n_classes == 2 else log_sizes - log_sizes.mean()
     scores = np.repeat(start[:, None], n_samples, axis=1)
-    rules = Rules(True, BOOSTING_DEPTH, n_features, _most_sorted(n_samples), TRIMMED_SDS)
+    rules = Rules(True, BOOSTING_DEPTH, n_features, _most_sorted(n_samples))
     grower = new_grower(training.derived(_levels), training.derived(_cells), rules, np.zeros(n_samples), seed)
-    grow = partial(boost, grower, LONGEST_STEP, training.y, scores, np.empty_like(scores))
+    trimmed = TRIMMED_SHARE if n_samples > MOST_UNTRIMMED else 0.0
+    grow = partial(boost, grower, trimmed, training.y, scores, np.empty_like(scores))
     return start, _grow(training, grow, rounds, len(start), most_nodes=2 ** (BOOSTING_DEPTH + 1))
 
 

@@ -19,13 +19,13 @@ def rank(data: Dataset, recipe: Recipe, run: Runner = run_serially) -> Ranking:
 
     The score is the number of rounds survived plus that last share of the votes.
 
-    The shared elimination has seen every sample, so it cannot serve a search for the panel's size. Unless
-    the size is fixed, each fold therefore also runs an elimination of its own, on its own votes.
+    The shared elimination has seen every sample, so it cannot serve the inner loop. Where there is one,
+    each fold therefore also runs an elimination of its own, on its own votes.
     """
     election = call_election(data, recipe, None)
     folds = range(len(election.splits))
     order, score = np.arange(data.n_features), np.zeros(data.n_features)
-    own_orders = [order.copy() for _ in folds] if recipe.size is None else []
+    own_orders = [order.copy() for _ in folds] if recipe.size is None or recipe.calibrate else []
     details: dict[str, Floats] = {}
     for survived, (left, keep) in enumerate(_rounds(data.n_features)):
         top = min(keep, recipe.top or keep)

@@ -72,11 +72,8 @@ def pooled(tallies: Sequence[Tally]) -> Tally:
 
 
 def call_election(data: Dataset, recipe: Recipe, learners: Mapping[str, Learner] | None) -> Election:
-    """Check the options and draw the folds."""
+    """Choose the learners and draw the folds."""
     folds = DEFAULT_FOLDS if recipe.rank_folds is None else recipe.rank_folds
-    for option, value, least in (("trees", recipe.trees, 1), ("top", recipe.top, 1), ("folds", folds, 2)):
-        if value not in (None, "loo") and int(value or 0) < least:
-            raise InputError(f"The ensemble cannot run with {option} = {value}. Use {least} or more.")
     learners = learners_named(recipe.classifiers) if learners is None else dict(learners)
     if not learners:
         raise InputError("The ensemble has no classifiers. Give at least one, or leave the option out.")

@@ -4,10 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from markersift.arrays import Floats
+from markersift.arrays import Floats, Ints
 from markersift.kernels.trees.histograms import hold, score_binned
 from markersift.kernels.trees.levels import BIN_SHIFT, BINS, LAST_PLACE
-from markersift.kernels.trees.linking import called, inlined
+from markersift.kernels.trees.linking import called, inlined, integer
 from markersift.kernels.trees.simd import LANES
 from markersift.kernels.trees.sorting import encode_classes, encode_residuals, score_sorted
 from markersift.kernels.trees.state import LEAF, NO_SPLIT, Grower, Node, Work, random_below
@@ -31,7 +31,7 @@ def grow_tree(grower: Grower, n_rows: int, nodes: Any) -> int:
     while n_pending:
         n_pending -= 1
         record = nodes[pending[n_pending]]
-        start, stop, depth = np.int64(record["start"]), np.int64(record["stop"]), record["depth"] + 1
+        start, stop, depth = integer(record["start"]), integer(record["stop"]), record["depth"] + 1
         if depth > grower.rules.depth:
             continue
         if grower.rules.regression:
@@ -43,7 +43,7 @@ def grow_tree(grower: Grower, n_rows: int, nodes: Any) -> int:
         feature, cut = _find_split(grower, node, record)
         if feature == LEAF:
             continue
-        middle = _partition(grower, node, feature, cut, record)
+        middle = partition(grower.work, grower.levels.by_feature[feature], start, stop, cut, record)
         record["feature"], record["left"] = feature, n_nodes
         _open(nodes[n_nodes], start, middle, depth, record["slot"])
         _open(nodes[n_nodes + 1], middle, stop, depth, record["slot"])
@@ -69,7 +69,7 @@ def _summarise_residuals(work: Work, start: int, stop: int) -> Node:
         squares += (work.value[i] - origin) ** 2
     size = float(stop - start)
     work.sums[0] = total + origin * size
-    return Node(start, stop, size, np.int64(1), squares - total**2 / size)
+    return Node(start, stop, size, integer(1), squares - total**2 / size)
 
 
 @called
@@ -92,7 +92,7 @@ def _summarise_classes(work: Work, start: int, stop: int, record: Any) -> Node:
 def _find_split(grower: Grower, node: Node, record: Any) -> tuple[int, int]:
     """The best feature, at random among equals, and the highest level that goes left."""
     work, n_features, n_drawn = grower.work, len(grower.levels.column), grower.rules.drawn
-    slot, perfect = np.int64(record["slot"]), np.inf
+    slot, perfect = integer(record["slot"]), np.inf
     if node.stop - node.start <= grower.rules.most_sorted:
         slot = _SORTED
         if grower.rules.regression:
@@ -140,7 +140,7 @@ def _search(grower: Grower, node: Node, slot: int, count: int, least: float) -> 
     """The best split with a gain of at least `least`, on all the features or on the first `count` drawn."""
     work, drawn, exact = grower.work, count < len(grower.levels.column), slot == _SORTED
     n_blocks = (count + LANES - 1) // LANES
-    _score(grower, node, slot, np.int64(0), n_blocks, drawn)
+    _score(grower, node, slot, integer(0), n_blocks, drawn)
     winner = _pick(work, count, least)
     if winner == LEAF:
         return LEAF, 0
@@ -150,7 +150,7 @@ def _search(grower: Grower, node: Node, slot: int, count: int, least: float) -> 
         _score(grower, node, slot, block, block + 1, drawn)
     n_cuts = node.stop - node.start - 1 if exact else BINS - 1
     step = _first_reaching(work.curve[lane:], n_cuts, work.gains[winner] * _TIED)
-    cut = np.int64(grower.sorter.keys[step * LANES + lane]) >> 16 if exact else step << BIN_SHIFT | LAST_PLACE
+    cut = integer(grower.sorter.keys[step * LANES + lane]) >> 16 if exact else step << BIN_SHIFT | LAST_PLACE
     return work.features[winner] if drawn else winner, cut
 
 
@@ -191,14 +191,13 @@ def _first_reaching(curve: Floats, n_cuts: int, gain: float) -> int:
 
 
 @called
-def _partition(grower: Grower, node: Node, feature: int, cut: int, record: Any) -> int:
+def partition(work: Work, levels: Ints, start: int, stop: int, cut: int, record: Any) -> int:
     """Move the rows at or below the cut to the front, in their order. Return where the others start."""
-    rows, spare, levels = grower.work.rows, grower.work.spare, grower.levels.by_feature[feature]
-    middle, n_right = node.start, 0
+    rows, spare, middle, n_right = work.rows, work.spare, start, 0
     # A level and its row in one number, so that the nearest row on each side is a maximum or a minimum.
     below, above = -1, 2**62
-    for i in rows[node.start : node.stop]:
-        left, key = levels[i] <= cut, np.int64(levels[i]) << 32 | i
+    for i in rows[start:stop]:
+        left, key = levels[i] <= cut, integer(levels[i]) << 32 | i
         rows[middle], spare[n_right] = i, i
         middle, n_right = middle + left, n_right + 1 - left
         below, above = max(below, key if left else -1), min(above, 2**62 if left else key)

@@ -14,99 +14,55 @@ from markersift.kernels.trees.linking import called, inlined
 from markersift.kernels.trees.simd import LANES, if_equal, load, maximum, prefetch, splat, store
 from markersift.kernels.trees.state import NO_SPLIT, Grower, Node, Work
 
-# Residuals are trimmed afresh once their squared error has fallen by this factor.
-_STALE = 8
-
-
-@called
-def bin_all_weights(grower: Grower) -> None:
-    """Bin the weights once, for a fit in which every tree has all the rows."""
-    work, histogram = grower.work, grower.histogram
-    for i in range(len(work.rows)):
-        work.rows[i] = i
-    _bin_weights(grower, work.rows, histogram.totals[0])
-    histogram.of_all_rows[:] = 0
-    _add_to(histogram.of_all_rows, histogram.totals[0, 0], 1.0)
-
 
 @called
 def hold(grower: Grower, node: Node, slot: int) -> int:
     """Make a histogram of `node`, from its parent's in `slot` if that is still there. Return its slot."""
-    histogram, regression = grower.histogram, grower.rules.regression
-    held, rows = histogram.held[slot], grower.work.rows[node.start : node.stop]
-    inherited = held["start"] <= node.start and node.stop <= held["stop"]
-    if inherited and held["stop"] - held["start"] < 2 * len(rows):
-        _take_out(grower, grower.work.rows[held["start"] : node.start], histogram.totals[slot])
-        _take_out(grower, grower.work.rows[node.stop : held["stop"]], histogram.totals[slot])
-    elif inherited and slot + 1 < len(histogram.held):
-        slot += 1
-        _split_off(grower, node, slot)
-    else:
-        _choose_values(grower, node, slot)
-        _bin_node(grower, rows, histogram.totals[slot])
+    histogram, rows = grower.histogram, grower.work.rows
     held = histogram.held[slot]
-    held["start"], held["stop"] = node.start, node.stop
-    if regression:
-        if node.error * _STALE < held["error"]:
-            _choose_values(grower, node, slot)
-            _bin_values(grower, rows, histogram.totals[slot])
-        grower.work.sums[0] = _sum_over(rows, histogram.value)
+    inherited = held["start"] <= node.start and node.stop <= held["stop"]
+    if inherited and held["stop"] - held["start"] < 2 * (node.stop - node.start):
+        for gone in (rows[held["start"] : node.start], rows[node.stop : held["stop"]]):
+            _add_rows(grower.cells, grower.work, gone, -1.0, histogram.totals[slot], True)
+    else:
+        spare = inherited and slot + 1 < len(histogram.held)
+        slot += spare
+        _bin_node(grower, rows[node.start : node.stop], histogram.totals[slot])
+        if spare:
+            _leave_sibling(grower, node, slot)
+    histogram.held[slot]["start"], histogram.held[slot]["stop"] = node.start, node.stop
     return slot
 
 
 @inlined
-def _take_out(grower: Grower, rows: Ints, totals: Floats) -> None:
-    _add_rows(grower.cells, rows, grower.work.weight, -1.0, totals[:1], grower.work)
-    _add_rows(grower.cells, rows, grower.histogram.value, -1.0, totals[1:], grower.work)
+def _bin_node(grower: Grower, rows: Ints, totals: Floats) -> None:
+    """A class's values are its weights, so the weights of all are quicker summed than binned."""
+    for row in range(len(totals)):
+        if _in_use(grower, row):
+            totals[row] = 0
+    _add_rows(grower.cells, grower.work, rows, 1.0, totals, grower.rules.regression)
+    for row in range(1, len(totals)):
+        if _in_use(grower, row) and not grower.rules.regression:
+            _add_to(totals[0], totals[row], 1.0)
 
 
 @inlined
-def _split_off(grower: Grower, node: Node, slot: int) -> None:
-    """Bin a smaller child into `slot`, and leave its sibling in the slot before."""
+def _leave_sibling(grower: Grower, node: Node, slot: int) -> None:
+    """Take the smaller child, which is in `slot`, from its parent in the slot before."""
     totals, parent = grower.histogram.totals, grower.histogram.held[slot - 1]
-    _bin_node(grower, grower.work.rows[node.start : node.stop], totals[slot])
     for row in range(totals.shape[1]):
-        if row == 0 or _is_present(grower, row - 1):
+        if _in_use(grower, row):
             _add_to(totals[slot - 1, row], totals[slot, row], -1.0)
-    grower.histogram.held[slot]["error"] = parent["error"]
     if node.start == parent["start"]:
         parent["start"] = node.stop
     else:
         parent["stop"] = node.start
 
 
-@called
-def _bin_node(grower: Grower, rows: Ints, totals: Floats) -> None:
-    _bin_values(grower, rows, totals)
-    if not grower.rules.regression:
-        totals[0] = 0
-        for channel in range(len(totals) - 1):
-            if _is_present(grower, channel):
-                _add_to(totals[0], totals[1 + channel], 1.0)
-    elif len(rows) == len(grower.work.rows):
-        totals[0] = 0
-        _add_to(totals[0], grower.histogram.of_all_rows, 1.0)
-    else:
-        _bin_weights(grower, rows, totals)
-
-
 @inlined
-def _bin_weights(grower: Grower, rows: Ints, totals: Floats) -> None:
-    totals[0] = 0
-    _add_rows(grower.cells, rows, grower.work.weight, 1.0, totals[:1], grower.work)
-
-
-@inlined
-def _bin_values(grower: Grower, rows: Ints, totals: Floats) -> None:
-    for channel in range(len(totals) - 1):
-        if _is_present(grower, channel):
-            totals[1 + channel] = 0
-    _add_rows(grower.cells, rows, grower.histogram.value, 1.0, totals[1:], grower.work)
-
-
-@inlined
-def _is_present(grower: Grower, channel: int) -> bool:
-    return grower.rules.regression or grower.work.sums[channel] > 0
+def _in_use(grower: Grower, row: int) -> bool:
+    """Whether the latest node has anything in a row of its histogram."""
+    return row == 0 or grower.rules.regression or grower.work.sums[row - 1] > 0
 
 
 @inlined
@@ -115,52 +71,31 @@ def _add_to(target: Floats, source: Floats, sign: float) -> None:
         store(target, cell, load(target, cell) + load(source, cell) * sign)
 
 
-@inlined
-def _sum_over(rows: Ints, values: Floats) -> float:
-    total = 0.0
-    for i in rows:
-        total += values[i]
-    return total
-
-
 @called
-def _choose_values(grower: Grower, node: Node, slot: int) -> None:
-    """Set what each row adds to its channel. Gains do not change when all residuals shift together."""
-    rows, value = grower.work.rows[node.start : node.stop], grower.work.value
-    grower.histogram.held[slot]["error"] = node.error
-    typical, margin = 0.0, 0.0
-    if grower.rules.regression:
-        mean, deviation = grower.work.sums[0] / len(rows), np.sqrt(node.error / len(rows))
-        total, count = mean, 1
-        for i in rows:
-            if abs(value[i] - mean) <= deviation:
-                total, count = total + value[i], count + 1
-        typical, margin = total / count, grower.rules.trimmed_sds * deviation
-    for i in rows:
-        grower.histogram.value[i] = value[i] - typical if abs(value[i] - typical) > margin else 0.0
-
-
-@called
-def _add_rows(cells: Cells, rows: Ints, amounts: Floats, sign: float, totals: Floats, work: Work) -> None:
-    """Add each row's amount to its cells in its own channel, or in the only one."""
-    count = 0
-    for i in rows:
-        work.spare[count] = i
-        count += amounts[i] != 0
-    rows = work.spare[:count]
+def _add_rows(cells: Cells, work: Work, rows: Ints, sign: float, totals: Floats, with_weights: bool) -> None:
     for tile in range(len(cells.tile_start)):
         bounds, start = cells.bounds[tile], cells.tile_start[tile]
-        for t in range(count):
-            prefetch(bounds, rows[min(t + 8, count - 1)])
-            ahead = bounds[rows[min(t + 4, count - 1)]]
-            prefetch(cells.offsets, ahead)
-            prefetch(cells.offsets, ahead + 32)
-            prefetch(cells.offsets, ahead + 64)
-            i = rows[t]
-            target = totals[work.channel[i] if len(totals) > 1 else 0, start:]
-            amount = np.float32(sign * amounts[i])
-            for offset in cells.offsets[bounds[i] : bounds[i + 1]]:
-                target[offset] += amount
+        for t, i in enumerate(rows):
+            _fetch_ahead(cells.offsets, bounds, rows, t)
+            offsets = cells.offsets[bounds[i] : bounds[i + 1]]
+            weights, weight = totals[0, start:], np.float32(sign * work.weight[i])
+            values, value = totals[1 + work.channel[i], start:], np.float32(sign * work.value[i])
+            if with_weights:
+                for offset in offsets:
+                    weights[offset] += weight
+                    values[offset] += value
+            else:
+                for offset in offsets:
+                    values[offset] += value
+
+
+@inlined
+def _fetch_ahead(offsets: Ints, bounds: Ints, rows: Ints, t: int) -> None:
+    """A node's rows are scattered through the table, where the processor cannot foresee them."""
+    prefetch(bounds, rows[min(t + 8, len(rows) - 1)])
+    coming = bounds[rows[min(t + 4, len(rows) - 1)]]
+    for line in range(3):
+        prefetch(offsets, coming + 32 * line)
 
 
 @called

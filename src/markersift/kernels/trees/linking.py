@@ -6,12 +6,16 @@ from pathlib import Path
 from typing import Any, cast
 
 import numba
+import numpy as np
 
 from markersift.kernels.jit import Function, kernel
 
 _SOURCES = zlib.crc32(b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py"))))
 # No kernel here allocates, so none needs to count references to the many arrays that it passes on.
 _NO_ALLOCATION: dict[str, Any] = {"_nrt": False}
+
+# numba compiles a callee anew for each width of integer and for each literal. This cast spares that.
+integer: Any = np.int64
 
 
 def entry(function: Function) -> Function:
@@ -21,7 +25,7 @@ def entry(function: Function) -> Function:
 
 
 def _internal(**options: Any) -> Callable[[Function], Function]:
-    unwrapped = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+    unwrapped: dict[str, Any] = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
     return cast(Any, numba.njit(error_model="numpy", **_NO_ALLOCATION, **unwrapped, **options))
 
 

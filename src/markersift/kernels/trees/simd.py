@@ -9,12 +9,14 @@ from collections.abc import Callable
 from typing import Any
 
 from llvmlite import ir
-from numba import types
+from numba import extending, types
 from numba.core import cgutils
-from numba.extending import intrinsic, models, overload, register_model
+from numba.extending import models, overload, register_model
 
 LANES = 8
 _INT = ir.IntType(32)
+# numba's annotations count the typing context among the arguments of a call.
+intrinsic: Callable[[Any], Any] = extending.intrinsic
 
 
 class Vector(types.Type):
@@ -150,8 +152,9 @@ def _define(symbol: Any, on_integers: str, on_reals: str = "") -> None:
         return getattr(builder, on_integers)(a, b)
 
     operation = _lane_wise(emit)
+    options: Any = {"forceinline": True, "no_cpython_wrapper": True}
 
-    @overload(symbol, jit_options={"forceinline": True, "no_cpython_wrapper": True}, strict=False)
+    @overload(symbol, jit_options=options, strict=False)
     def for_vectors(left: Any, right: Any) -> Any:
         return (lambda left, right: operation(left, right)) if isinstance(left, Vector) else None
 

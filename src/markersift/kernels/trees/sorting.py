@@ -13,7 +13,7 @@ import numpy as np
 
 from markersift.arrays import Floats, Ints
 from markersift.kernels.trees.levels import MOST_SORTED
-from markersift.kernels.trees.linking import called, inlined
+from markersift.kernels.trees.linking import called, inlined, integer
 from markersift.kernels.trees.simd import LANES, if_equal, load, maximum, minimum, splat, store, to_real
 from markersift.kernels.trees.state import NO_SPLIT, Grower, Node, Sorter, Work
 
@@ -155,7 +155,7 @@ def _sort(keys: Ints, n_runs: int) -> None:
         _store_run(keys, run, a, b, c, d)
     pairs = _PAIRS[_NETWORK_START[n_runs] : _NETWORK_START[n_runs + 1]]
     for k in range(len(pairs)):
-        low, high = np.int64(pairs[k, 0]), np.int64(pairs[k, 1])
+        low, high = integer(pairs[k, 0]), integer(pairs[k, 1])
         a, b, c, d = _load_run(keys, low)
         e, f, g, h = _load_run(keys, high)
         a, c, e, g = _merge_twos(a, c, e, g)

@@ -22,28 +22,17 @@ NODE = np.dtype(
     + [("value", np.float64)],
     align=True,
 )
-# The part of `Work.rows` that a histogram holds, and the squared error there when values were trimmed.
-HELD = np.dtype([("start", np.int64), ("stop", np.int64), ("error", np.float64)])
+# The part of `Work.rows` that a histogram holds.
+HELD = np.dtype([("start", np.int64), ("stop", np.int64)])
 
 
 class Rules(NamedTuple):
-    """How a tree grows.
-
-    Attributes
-    ----------
-    drawn : int
-        The number of features tried at each split.
-    most_sorted : int
-        Nodes with more rows are searched by bins.
-    trimmed_sds : float
-        In that search, a residual this close to the typical one counts as typical and is not binned.
-    """
+    """How a tree grows. It tries `drawn` features at a split, by bins in nodes above `most_sorted` rows."""
 
     regression: bool
     depth: int
     drawn: int
     most_sorted: int
-    trimmed_sds: float = 0.0
 
 
 class Node(NamedTuple):
@@ -91,8 +80,6 @@ class Histogram(NamedTuple):
     """Space for the binned search. `totals[slot, 0]` has the weights, and `totals[slot, 1 + c]` channel `c`."""
 
     totals: Floats
-    of_all_rows: Floats
-    value: Floats
     held: Any
     above: Floats
 
@@ -138,8 +125,6 @@ def new_grower(levels: Levels, cells: Cells, rules: Rules, channel: Ints, seed: 
     width = n_cells + 2 * LANES
     histogram = Histogram(
         totals=_aligned(n_slots * (1 + n_channels) * width).reshape(n_slots, -1, width),
-        of_all_rows=np.zeros(width if rules.regression else 0, np.float32),
-        value=np.zeros(n_samples, np.float32),
         held=np.zeros(n_slots, HELD),
         above=_aligned(BINS * LANES),
     )
