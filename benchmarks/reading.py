@@ -9,6 +9,7 @@ the same table with "nan" in place of "NA".
 
 import argparse
 import importlib.util
+import os
 import subprocess
 import sys
 import tempfile
@@ -55,9 +56,10 @@ def loaded(reader: str, folder: Path, n_columns: int) -> Callable[[], np.ndarray
         options = csv.ReadOptions(use_threads=False, block_size=2**24), csv.ParseOptions(delimiter="\t")
         return lambda: np.array([column.to_numpy() for column in csv.read_csv(path, *options).columns[1:]])
     if reader == "polars":
+        os.environ["POLARS_MAX_THREADS"] = "1"
         import polars as pl
 
-        return lambda: pl.read_csv(path, separator="\t", null_values="NA", n_threads=1)[:, 1:].to_numpy()
+        return lambda: pl.read_csv(path, separator="\t", null_values="NA")[:, 1:].to_numpy()
     return lambda: np.loadtxt(folder / "nan.tsv", delimiter="\t", skiprows=1, usecols=range(1, n_columns + 1))
 
 

@@ -2,11 +2,11 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from tables import as_frame, simulate
 
 from markersift.dataset import Dataset
 from markersift.io import ReadOptions, read
 from markersift.io.audit import audit
-from tables import as_frame, simulate
 
 
 def found(data):

@@ -3,10 +3,10 @@
 import numpy as np
 import pandas as pd
 import pytest
+from tables import as_frame, simulate
 
 from markersift.errors import InputError
 from markersift.io import ReadOptions, read
-from tables import as_frame, simulate
 
 BARE = "gene,A-1,A-2,3B\nTP53,1.5,2,3\nMYC,4,5,6\n"
 
@@ -178,3 +178,9 @@ def test_stacked_datasets_keep_their_classes_and_patients():
     data = read([simulate(n=10, p=4, replicates=2), simulate(n=10, p=4, replicates=2, seed=1)])
     assert list(data.class_sizes) == [20, 20]
     assert np.array_equal(pd.factorize(data.groups)[0], np.arange(40) // 2)
+
+
+def test_every_plain_source_of_subjects_counts():
+    frame = table(patient=[0, *range(39)], donor=[*range(39), 38])
+    groups = read(frame).groups
+    assert (groups[0], groups[38], len(set(groups))) == (groups[1], groups[39], 38)

@@ -124,6 +124,7 @@ def test_a_dataset_takes_options():
     assert (cut.X.tolist(), cut.classes, list(cut.y)) == ([[1.5], [0.125]], ("1",), [0, 0])
 
 
+@pytest.mark.filterwarnings("ignore:.*future.infer_string")  # anndata 0.12 under pandas 3.1
 def test_anndata(tmp_path):
     anndata, sparse = pytest.importorskip("anndata"), pytest.importorskip("scipy.sparse")
     obs = frame()[["class"]].set_axis(pd.Index(frame().index, dtype=object))

@@ -56,7 +56,7 @@ def _values(data: Dataset) -> Iterator[Finding]:
     gaps_by_feature, gaps_by_sample = np.zeros(n_features, int), np.zeros(n_samples, int)
     low, high = np.full(n_features, np.nan), np.full(n_features, np.nan)
     fingerprints = np.zeros(n_features, np.uint64)
-    weights: Ints = np.random.default_rng(0).integers(2**64, size=n_samples, dtype=np.uint64) | np.uint64(1)
+    weights = (np.random.default_rng(0).integers(2**63, size=(n_samples,)) | 1).astype(np.uint64)
     step = max(1, _BLOCK_VALUES // n_features)
     for start in range(0, n_samples, step):
         rows = slice(start, start + step)

@@ -1,7 +1,5 @@
 """The class of each sample, from a column, a pattern over names or TCGA barcodes."""
 
-import re
-import unicodedata
 from collections import Counter
 from dataclasses import replace
 

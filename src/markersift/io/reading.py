@@ -65,15 +65,17 @@ def read(
     values = {name: joining.aligned(value, name, data, index) for name, value in given.items()}
     data = sources.named_by_index(data, index)
 
-    if not (is_finished and data.classes) or "y" in values or options.label or options.label_pattern:
+    relabel = not (is_finished and data.classes) or "y" in values or options.label or options.label_pattern
+    if relabel:
         data = replace(data, classes=(), y=np.full(data.n_samples, UNLABELLED))
         data = with_classes(data, values.get("y"), request, need_classes)
-        data = data if expected else _without_class_copies(data, request)
     if not is_finished or "group" in values or options.group or options.group_pattern:
         data = subjects.with_groups(data, values.get("group"), request)
     data = subjects.with_batches(data, values.get("batch"), request)
     if options.classes:
         data = only_classes(data, request)
+    if relabel and not expected:
+        data = _without_class_copies(data, request)
     return data.noting(*dict.fromkeys(request.findings))
 
 

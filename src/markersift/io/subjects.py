@@ -38,9 +38,13 @@ def with_groups(data: Dataset, given: Names | None, request: Request) -> Dataset
     else:
         groups, sources = np.arange(data.n_samples), []
         for source, subjects in plain_subjects(data):
-            groups, sources = as_groups(subjects), [source]
-            break
-    merged = _merge_copies(groups, data.X)
+            first: dict[int, int] = {}
+            merged = _merged(
+                groups, [(first.setdefault(code, i), i) for i, code in enumerate(as_groups(subjects))]
+            )
+            if merged.max() < groups.max():
+                groups, sources = merged, [*sources, source]
+    merged = _merged(groups, identical_rows(data.X))
     if merged.max() < groups.max():
         groups, sources = merged, [*sources, "identical values"]
     if sources and groups.max() + 1 < data.n_samples:
@@ -68,16 +72,19 @@ def as_groups(subjects: Names) -> Ints:
 
 
 def plain_subjects(data: Dataset) -> Iterator[tuple[str, Names]]:
-    """Each source that shows some subject more than once, the surest first."""
+    """Each source that shows some subject more than once. A column of subjects overrules the names."""
     if barcodes(data) and _has_repeats(patients := _tcga_patients(data)):
         yield "TCGA barcode", patients
+    is_declared = False
     for name, column in ({} if data.annotations is None else data.annotations).items():
         if role_of(name) == "subject":
             subjects = known(column.to_numpy(object), Request())
             # "patient" can also head a column of yes and no.
-            if _has_repeats(subjects) and len(set(subjects) - {""}) > max(2, data.n_classes):
-                yield name, subjects
-    for names in name_columns(data):
+            if len(set(subjects) - {""}) > max(2, data.n_classes):
+                is_declared = True
+                if _has_repeats(subjects):
+                    yield name, subjects
+    for names in [] if is_declared else name_columns(data):
         for subjects in _subjects_in(names):
             if _has_repeats(subjects) and _are_many(as_groups(subjects), data.y):
                 yield "sample names", subjects
@@ -118,10 +125,12 @@ def identical_rows(X: Floats) -> list[tuple[int, int]]:
     return pairs
 
 
-def _merge_copies(groups: Ints, X: Floats) -> Ints:
+def _merged(groups: Ints, pairs: list[tuple[int, int]]) -> Ints:
+    """The groups, joined so that each pair of rows is in one."""
     groups = groups.copy()
-    for earlier, later in identical_rows(X):
-        groups[groups == groups[later]] = groups[earlier]
+    for a, b in pairs:
+        if groups[a] != groups[b]:
+            groups[groups == groups[b]] = groups[a]
     return pd.factorize(groups)[0]
 
 

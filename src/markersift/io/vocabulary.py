@@ -34,7 +34,7 @@ _WORDS: dict[Role, str] = {
         log2fc log2foldchange foldchange lfcse aveexpr logcpm pvalue pval padj adjpval fdr qvalue""",
     "total": """total totals grandtotal sum mean average median nofeature ambiguous toolowaqual notaligned
         alignmentnotunique nunmapped nmultimapping nnofeature nambiguous""",
-    "subject": "caseid casesubmitterid bcrpatientbarcode pid ptid subjid usubjid idinfile",
+    "subject": "caseid casesubmitterid bcrpatientbarcode pid ptid subjid usubjid pair pairid idinfile",
 }
 _ROLES: dict[str, Role] = {word: role for role, words in _WORDS.items() for word in words.split()}
 _ROLES |= {
