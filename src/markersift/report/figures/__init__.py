@@ -1,0 +1,1 @@
+"""The figures: each is a `Chart` that paints on one matplotlib axes."""
