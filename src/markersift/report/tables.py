@@ -29,6 +29,12 @@ class Table(NamedTuple):
     def numeric(self) -> list[bool]:
         return [any(cell.order is not None for cell in column) for column in zip(*self.rows, strict=True)]
 
+    @property
+    def crowded(self) -> bool:
+        """Whether notes must go under their numbers for the table to fit the page."""
+        noted = sum(any(cell.note for cell in column) for column in zip(*self.rows, strict=True))
+        return len(self.heads) + noted > 7
+
 
 def text(value: Any) -> Cell:
     return Cell(value if isinstance(value, str) and value else UNDEFINED)

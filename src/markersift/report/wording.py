@@ -32,7 +32,11 @@ def defined(value: Any) -> bool:
 
 
 def number(value: Any, digits: int = 2) -> str:
-    return f"{value:z.{digits}f}".replace("-", "\N{MINUS SIGN}") if defined(value) else UNDEFINED
+    if not defined(value):
+        return UNDEFINED
+    if digits == 2 and 0.995 <= value < 0.9995:
+        digits = 3  # 1.00 would claim a perfect score.
+    return f"{value:z.{digits}f}".replace("-", "\N{MINUS SIGN}")
 
 
 def percent(share: Any) -> str:

@@ -8,13 +8,13 @@ from matplotlib.axes import Axes
 
 from markersift.arrays import Floats
 from markersift.report.figures.chart import FULL, HALF, Chart, Scale
-from markersift.report.figures.lettering import verbatim
+from markersift.report.figures.lettering import verbatim, width
 from markersift.report.figures.palette import BLUE, COLOURS, GREY, INK, RED, SEQUENTIAL, SILVER, symbol
 from markersift.report.wording import CLASSIFIERS, counted, defined, p_value, series
 from markersift.workflow.run import Run
 
 CHANCE: dict[str, Any] = {"color": GREY, "linestyle": (0, (3, 2)), "linewidth": 0.9}
-_CHOSEN: dict[str, Any] = {"color": RED, "linewidth": 1.0}
+_CHOSEN: dict[str, Any] = {"color": INK, "linewidth": 0.8}
 _FAINT_CURVE: dict[str, Any] = {"color": SILVER, "linewidth": 0.7}
 _ROUND_SIZES = (1, 2, 3, 5, 10, 20, 30, 50, 100, 200, 500, 1000)
 _MOST_NAMED_CURVES = 5
@@ -166,7 +166,7 @@ def confusion(run: Run) -> Chart:
     repeats = run.summary["settings"].get("repeats", 1)
     numbers = "Numbers are counts" if small else "Numbers are percentages of the row, from 1% up"
     numbers += f"; a sample counts once in each of the {repeats} repeats." if repeats > 1 else "."
-    is_half = len(counts.columns) <= 4 and len(by) == 1
+    is_half = len(counts.columns) <= 4 and len(by) == 1 and max(map(width, counts.columns)) < 70
     return Chart(
         title="Confusion matrix",
         caption=f"Each row is a true class, spread over the classes that its samples were given. {numbers} "
@@ -193,7 +193,10 @@ def write_cells(ax: Axes, texts: np.ndarray, shades: Floats, size: float) -> Non
 
 def permutations(run: Run) -> Chart:
     test = run.summary["permutations"]
-    null, observed = [score for score in test["null"] if defined(score)], _CHOSEN | {"linewidth": 1.6}
+    null, observed = (
+        [score for score in test["null"] if defined(score)],
+        _CHOSEN | {"color": RED, "linewidth": 1.6},
+    )
 
     def paint(ax: Axes) -> None:
         heights, edges = np.histogram(null, np.linspace(0, 1, 41))

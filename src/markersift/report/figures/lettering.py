@@ -68,23 +68,18 @@ def _advance(letter: str) -> float:
 
 @cache
 def _family_with(letter: str) -> str:
-    if not _bundled_font().get_char_index(ord(letter)):
-        for name, font in _spare_fonts():
-            if font.get_char_index(ord(letter)):
-                return name
-    return BUNDLED
+    """The first installed family that has the letter: the bundled one, then the sans-serif ones."""
+    regular = {font.name for font in fontManager.ttflist if font.style == "normal" and font.weight == 400}
+    spare = sorted(regular, key=lambda name: (name != BUNDLED, "Sans" not in name, "Mono" in name, name))
+    return next((name for name in spare if ord(letter) in _letters_of(name)), BUNDLED)
 
 
 @cache
-def _spare_fonts() -> list[tuple[str, FT2Font]]:
-    """The regular face of each installed family, sans-serif first."""
-    regular = {font.name for font in fontManager.ttflist if font.style == "normal" and font.weight == 400}
-    fonts = []
-    for name in sorted(regular, key=lambda name: ("Sans" not in name, "Mono" in name, name)):
-        if "LastResort" in name.replace(" ", ""):
-            continue
-        try:
-            fonts.append((name, get_font(findfont(FontProperties([name]), fallback_to_default=False))))
-        except (OSError, RuntimeError, ValueError):
-            continue  # It was removed or damaged after matplotlib listed it.
-    return fonts
+def _letters_of(family: str) -> frozenset[int]:
+    if "LastResort" in family.replace(" ", ""):
+        return frozenset()  # It claims every letter, and draws a placeholder for each.
+    try:
+        path = findfont(FontProperties(family=[family]), fallback_to_default=False)
+        return frozenset(get_font(path).get_charmap())
+    except (OSError, RuntimeError, ValueError):
+        return frozenset()  # It was removed or damaged after matplotlib listed it.
