@@ -10,7 +10,9 @@ from markersift.report.figures.chart import FULL
 from markersift.report.figures.export import save_charts
 from markersift.report.methods import methods_paragraph
 from markersift.report.references import cited_in
-from markersift.report.tables import tables_of
+from markersift.report.tables.cells import Table
+from markersift.report.tables.discovery import of_comparison, of_discovery
+from markersift.report.tables.validation import of_validation
 from markersift.report.templating import render
 from markersift.workflow.run import Run
 
@@ -29,7 +31,7 @@ def write_report(run: Run, folder: Path) -> None:
     """Write `report.html`, and each figure's SVG, PDF and CSV in `figures/`."""
     charts = charts_of(run)
     drawings = save_charts(charts, folder / "figures")
-    parts = {f"table:{name}": {"table": table, "name": name} for name, table in tables_of(run).items()} | {
+    parts = {f"table:{name}": {"table": table, "name": name} for name, table in _tables_of(run).items()} | {
         name: {"chart": chart, "name": name, "svg": _inline(drawings[name]), "share": chart.full_width / FULL}
         for name, chart in charts.items()
     }
@@ -51,6 +53,12 @@ def write_report(run: Run, folder: Path) -> None:
         references=cited_in(paragraph),
     )
     (folder / "report.html").write_bytes(page.encode())
+
+
+def _tables_of(run: Run) -> dict[str, Table]:
+    """Those of the run's tables that have rows."""
+    build = {"compare": of_comparison, "validate": of_validation}.get(run.summary["command"], of_discovery)
+    return {name: table for name, table in build(run).items() if table.rows}
 
 
 def _inline(svg: str) -> Markup:

@@ -183,6 +183,7 @@ class Chart:
         """Plain text, since a tick costs several times as much to draw."""
         ax.set(yticks=[], ylim=(len(self.rows) - 0.5, -0.5))
         ax.spines["left"].set_visible(False)
+        ax.yaxis.labelpad = self._left - _LINE - 1  # For axes whose label has no fixed place.
         for x, side, labels in ((0, "right", self._row_labels), (1, "left", self.notes)):
             place = _shifted(ax, ax.get_yaxis_transform(), _GAP if x else -_GAP, -0.35 * SIZE)
             for k, label in enumerate(labels):

@@ -133,7 +133,7 @@ def pca(run: Run, by: str) -> Chart:
     dots = {str(name): symbol(k, linestyle="none") for k, name in enumerate(groups)}
 
     def paint(ax: Axes) -> None:
-        size = float(np.clip(45 / np.sqrt(len(table)), 3, 5))
+        size = float(np.clip((45 if few else 90) / np.sqrt(len(table)), 3, 5))
         for own, style in zip(groups.values(), dots.values(), strict=True):
             ax.plot(own["pc1"], own["pc2"], markersize=size, alpha=0.8, rasterized=dense, **style)
 

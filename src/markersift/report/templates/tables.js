@@ -32,9 +32,9 @@ function filterBy(table, query) {
 for (const block of document.querySelectorAll(".table")) {
   const table = block.querySelector("table");
   for (const head of table.tHead.rows[0].cells) {
-    const button = document.createElement("button");
-    button.append(...head.childNodes);
-    head.append(button);
+    // Not a button, which Chromium leaves blank where it repeats the heading on a printed page.
+    head.tabIndex = 0;
+    head.addEventListener("keydown", (event) => event.key === "Enter" && sortBy(table, head));
     head.addEventListener("click", () => sortBy(table, head));
   }
   if (table.tBodies[0].rows.length >= LEAST_ROWS_TO_FILTER) {
