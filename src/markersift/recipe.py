@@ -138,6 +138,8 @@ class Recipe(Selection, Sizing, Modelling):
         Those of `include` that are not measurements, and so are neither normalised nor logged.
     calibrate : bool
         False skips the inner loop where only the probabilities would need it.
+    by_cohort : bool
+        Whether each batch was standardised with its own labels, which a held-out batch must then shed.
     stream : tuple
         The place of this fit among the repeats and folds, which gives it random numbers of its own.
     """
@@ -145,6 +147,7 @@ class Recipe(Selection, Sizing, Modelling):
     panel: tuple[str, ...] = ()
     covariates: tuple[str, ...] = ()
     calibrate: bool = True
+    by_cohort: bool = False
     stream: tuple[int | str, ...] = ()
 
     def __post_init__(self) -> None:

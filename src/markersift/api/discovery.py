@@ -15,20 +15,30 @@ from markersift.api.options import command_line, group_of, require_known
 from markersift.dataset import Dataset
 from markersift.errors import InputError
 from markersift.evaluation.protocol import Protocol
+from markersift.fitting.cohorts import CohortScale
 from markersift.io.audit import audit
 from markersift.recipe import Modelling, Recipe, Selection, Sizing
 from markersift.report.result import Result
+from markersift.tasks import Runner
+from markersift.validation.aliases import read_aliases
+from markersift.validation.literature import Literature
+from markersift.validation.matching import abundance_of
+from markersift.validation.options import Knowledge, Target
+from markersift.validation.platform import on_platform
 from markersift.workflow import compare as comparison
 from markersift.workflow import discover as discovery
 from markersift.workflow import rank as ranking
 from markersift.workflow.budget import plan
+from markersift.workflow.cohorts import as_cohorts, can_leave_each_out, harmonise
 from markersift.workflow.compute import Compute
+from markersift.workflow.finish import offered, with_literature, with_profile
 from markersift.workflow.folder import run_key
 from markersift.workflow.prepare import prepare, require_folds, settle
 from markersift.workflow.run import Run
 
 _RECIPE = (Selection, Sizing, Modelling)
 _EVERYWHERE = (io.ReadOptions, Compute, Listener)
+_LOCKING = (*_RECIPE, Protocol, Target, Knowledge)
 
 
 def discover(table: Any, y: Any = None, *, out: str | Path | None = None, **options: Any) -> Result:
@@ -46,7 +56,7 @@ def discover(table: Any, y: Any = None, *, out: str | Path | None = None, **opti
         The options of `markersift discover`, such as `method="svm-rfe"` or `max_size=10`, and the
         callbacks `progress(stage, done, total)` and `notify(message)`.
     """
-    require_known(options, *_EVERYWHERE, *_RECIPE, Protocol)
+    require_known(options, *_EVERYWHERE, *_LOCKING)
     return Result.of_run(_discover("discover", table, y, group_of(Recipe, options), out, options))
 
 
@@ -57,7 +67,7 @@ def evaluate(
 
     `panel` is a file of names or a list of them. The other arguments are those of `discover`.
     """
-    require_known(options, *_EVERYWHERE, *_RECIPE, Protocol)
+    require_known(options, *_EVERYWHERE, *_LOCKING)
     is_file = isinstance(panel, str | os.PathLike)
     names = tuple(dict.fromkeys(io.read_names(panel) if is_file else map(str, panel)))
     if not names:
@@ -138,13 +148,26 @@ def _discover(
     options: dict[str, Any],
     **more: Any,
 ) -> Run:
-    protocol = group_of(Protocol, options)
-    data, recipe = _prepared(table, y, recipe, options)
-    require_folds(data, recipe, protocol)
+    knowledge, platform = group_of(Knowledge, options), group_of(Target, options).platform
+    raw, recipe = _prepared(table, y, recipe, options)
+    aliases, literature = read_aliases(knowledge.aliases), None
+    if platform:
+        raw, recipe = on_platform(raw, recipe, platform, aliases)
+    if knowledge.evidence:
+        own = offered(raw, recipe)
+        literature = Literature.read(knowledge.evidence, own.features.tolist(), abundance_of(own), aliases)
+    data, recipe, protocol, scale = _across_cohorts(raw, recipe, options)
+
+    def work(runner: Runner) -> Run:
+        run = discovery.discover(data, recipe, protocol, runner)
+        assert run.signature is not None
+        signature = with_profile(run.signature, raw, data, recipe, scale)
+        return with_literature(replace(run, signature=signature), literature, signature, signature.panel)
+
     job = Job(
-        work=lambda run: discovery.discover(data, recipe, protocol, run),
-        key=lambda: run_key([data], command, recipe, protocol),
-        command_line=_command_line(command, table, options, *_RECIPE, Protocol, **more),
+        work=work,
+        key=lambda: run_key([data], command, recipe, protocol, literature and literature.key),
+        command_line=_command_line(command, table, options, *_LOCKING, **more),
         plan=lambda jobs: plan(data, [recipe], protocol, jobs),
     )
     return _execute(job, out, options)
@@ -156,7 +179,21 @@ def _prepared(table: Any, y: Any, recipe: Recipe, options: dict[str, Any]) -> tu
     return prepare(data, recipe), recipe
 
 
+def _across_cohorts(
+    data: Dataset, recipe: Recipe, options: dict[str, Any]
+) -> tuple[Dataset, Recipe, Protocol, CohortScale | None]:
+    protocol, scale = group_of(Protocol, options), None
+    if (cohorts := as_cohorts(data)) is not None:
+        if options.get("folds") is None and can_leave_each_out(cohorts):
+            protocol = replace(protocol, folds="batch")
+        data, recipe, scale = harmonise(cohorts, recipe, protocol)
+    require_folds(data, recipe, protocol)
+    return data, recipe, protocol, scale
+
+
 def _command_line(command: str, table: Any, options: dict[str, Any], *groups: Any, **more: Any) -> str:
+    if options.get("folds") == Protocol.folds and isinstance(table, list):
+        more["folds"] = Protocol.folds  # Several cohorts have another default.
     return command_line(
         command, table, *(group_of(each, options) for each in (io.ReadOptions, *groups)), **more
     )

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import pandas as pd
 
@@ -10,6 +10,8 @@ from markersift import io
 from markersift.api.options import group_of, require_known
 from markersift.errors import InputError
 from markersift.signature.locked import Signature
+from markersift.validation.aliases import read_aliases
+from markersift.validation.options import CohortOptions
 from markersift.workflow import predict as prediction
 from markersift.workflow.spreadsheet import csv_bytes
 from markersift.workflow.store import write_atomically
@@ -21,20 +23,30 @@ def predict(
     *,
     out: str | Path | None = None,
     overwrite: bool = False,
+    adapt: bool = False,
+    transfer: Literal["auto", "none", "rescale", "standardise"] = "auto",
+    aliases: str | Path | None = None,
     notify: Callable[[str], None] | None = None,
     **options: Any,
 ) -> pd.DataFrame:
-    """Score each sample of a table: `sample`, `predicted`, and `p_<class>` for each class.
+    """Score each sample of a table: `sample`, `predicted`, `p_<class>` for each class, and `flag`.
 
-    `signature` is a `Signature`, its file or its run's folder. The options say how to read the table.
+    `signature` is a `Signature`, its file or its run's folder. Each row is scored alone, unless `adapt` brings
+    the table to the training names and scale as `validate` would, by the route `transfer`. `aliases` is a file
+    of other names for the features. The other options say how to read the table.
     """
     require_known(options, io.ReadOptions)
-    signature = signature if isinstance(signature, Signature) else Signature.load(signature)
+    if CohortOptions(transfer=transfer).transfer != "auto" and not adapt:
+        raise InputError("--transfer is the route that --adapt takes. Add --adapt, or leave it out.")
+    signature, other_names = Signature.of(getattr(signature, "signature", signature)), read_aliases(aliases)
     data = io.read(table, group_of(io.ReadOptions, options), expected=signature.inputs)
-    predictions = prediction.predict(signature, data)
-    if notify and signature.evidence:
-        for warning in signature.evidence.warnings:
-            notify(f"Warning: {warning}")
+    if adapt:
+        predictions, messages = prediction.predict_adapted(signature, data, other_names, transfer)
+    else:
+        predictions, messages = prediction.predict(signature, data, other_names)
+    if notify:
+        for message in messages:
+            notify(message)
     if out is not None:
         _write(Path(out), csv_bytes(predictions), overwrite=overwrite)
     return predictions

@@ -2,7 +2,7 @@
 
 import json
 import re
-from dataclasses import asdict
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypeAlias
 
@@ -13,6 +13,7 @@ from markersift.cli import terminal
 from markersift.evaluation.protocol import Protocol
 from markersift.io.options import ReadOptions
 from markersift.recipe import Modelling, Selection, Sizing
+from markersift.validation.options import CohortOptions, Knowledge, Target
 from markersift.workflow.compute import Compute
 
 app = App(
@@ -26,6 +27,18 @@ app = App(
 )
 
 
+@dataclass(frozen=True, kw_only=True)
+class _OpenProtocol(Protocol):
+    """Leaves the folds unset unless they are given, since several cohorts have another default."""
+
+    folds: Annotated[  # type: ignore[assignment]
+        int | Literal["loo", "batch"] | None,
+        Parameter(
+            help='Outer folds: a number (5), "loo" to leave one patient out, or "batch" to leave one batch out, which is the default for several cohorts.'
+        ),
+    ] = None
+
+
 def _options(title: str) -> Parameter:
     return Parameter(name="*", group=Group.create_ordered(title))
 
@@ -34,7 +47,11 @@ Reading: TypeAlias = Annotated[ReadOptions | None, _options("Reading the table")
 Selecting: TypeAlias = Annotated[Selection | None, _options("Selection")]
 Panel: TypeAlias = Annotated[Sizing | None, _options("Panel")]
 Model: TypeAlias = Annotated[Modelling | None, _options("Model")]
-Evaluating: TypeAlias = Annotated[Protocol | None, _options("Evaluation")]
+Evaluating: TypeAlias = Annotated[_OpenProtocol | None, _options("Evaluation")]
+Cohorts: TypeAlias = Annotated[CohortOptions | None, _options("Cohorts")]
+_ELSEWHERE = _options("Other platforms and known markers")
+Aiming: TypeAlias = Annotated[Target | None, _ELSEWHERE]
+Knowing: TypeAlias = Annotated[Knowledge | None, _ELSEWHERE]
 Computing: TypeAlias = Annotated[Compute | None, _options("Computing")]
 Tables: TypeAlias = Annotated[
     list[Path], Parameter(help="A file or folder of measurements, or several to stack.")
@@ -75,10 +92,12 @@ def discover(
     sizing: Panel = None,
     model: Model = None,
     evaluating: Evaluating = None,
+    target: Aiming = None,
+    knowledge: Knowing = None,
     computing: Computing = None,
 ) -> None:
     """Select a panel, estimate its accuracy on new patients, and lock a model."""
-    options = _keywords(reading, selecting, sizing, model, evaluating, computing)
+    options = _keywords(reading, selecting, sizing, model, evaluating, target, knowledge, computing)
     with terminal.listening() as callbacks:
         result = markersift.discover(_one_or_many(table), out=out, **options, **callbacks)
     terminal.show_run(result, out)
@@ -115,10 +134,12 @@ def evaluate(
     sizing: Panel = None,
     model: Model = None,
     evaluating: Evaluating = None,
+    target: Aiming = None,
+    knowledge: Knowing = None,
     computing: Computing = None,
 ) -> None:
     """Cross-validate a given panel beside all features, and lock a model on it."""
-    options = _keywords(reading, selecting, sizing, model, evaluating, computing)
+    options = _keywords(reading, selecting, sizing, model, evaluating, target, knowledge, computing)
     with terminal.listening() as callbacks:
         result = markersift.evaluate(_one_or_many(table), panel, out=out, **options, **callbacks)
     terminal.show_run(result, out)
@@ -156,6 +177,16 @@ def predict(
     *,
     out: Annotated[Path, Parameter(help="CSV file for the predictions.")],
     overwrite: Annotated[bool, Parameter(help="Replace an earlier file at --out.")] = False,
+    adapt: Annotated[
+        bool,
+        Parameter(
+            help="Bring the table to the training names and scale as validate does. A call then depends on the other rows."
+        ),
+    ] = False,
+    transfer: Annotated[
+        Literal["auto", "none", "rescale", "standardise"], Parameter(help="The route that --adapt takes.")
+    ] = "auto",
+    aliases: Annotated[Path | None, Parameter(help="Other names for features, as for validate.")] = None,
     reading: Reading = None,
 ) -> None:
     """Score new samples with a locked signature."""
@@ -164,10 +195,31 @@ def predict(
         _one_or_many(table),
         out=out,
         overwrite=overwrite,
+        adapt=adapt,
+        transfer=transfer,
+        aliases=aliases,
         notify=terminal.note,
         **_keywords(reading),
     )
     terminal.show_predictions(predictions, out)
+
+
+@app.command(sort_key=6)
+def validate(
+    signature: SignatureFile,
+    cohort: Annotated[list[Path], Parameter(help="A file or folder for each cohort.")],
+    *,
+    out: Folder,
+    reading: Reading = None,
+    handling: Cohorts = None,
+    knowledge: Knowing = None,
+    computing: Computing = None,
+) -> None:
+    """Score a locked signature on other cohorts, and pool the evidence."""
+    options = _keywords(reading, handling, knowledge, computing)
+    with terminal.listening() as callbacks:
+        result = markersift.validate(signature, cohort, out=out, **options, **callbacks)
+    terminal.show_validation(result, out)
 
 
 @app.command(sort_key=7)

@@ -89,13 +89,49 @@ def show_table(data: dict[str, Any], *, every_class: bool = False) -> None:
         print(f"{finding['level'].capitalize()}: {finding['message']}")
 
 
+def _show_verdict(summary: dict[str, Any]) -> None:
+    print(f"Verdict: {summary['verdict'] or 'none, since no cohort has two classes'}")
+    for warning in summary["warnings"]:
+        print(f"Warning: {warning['message']}")
+    print()
+
+
+def _show_metrics(metrics: dict[str, Any]) -> None:
+    for name in ("balanced_accuracy", "accuracy", "auc", "sensitivity", "specificity", "mcc", "recall"):
+        if name in metrics:
+            print(f"  {name.replace('_', ' '):18} {interval(metrics[name])}")
+
+
+def _show_literature(known: dict[str, Any] | None) -> None:
+    if known:
+        print(
+            f"{known['source']} lists {known['n_overlap']} of {known['n_panel']} markers, where chance gives "
+            f"{known['expected']:.1f} (p = {known['p']:.2g}){': ' if known['overlap'] else ''}{_some(known['overlap'])}"
+        )
+
+
+def show_validation(run: "Run", out: Path) -> None:
+    summary = run.summary
+    _show_verdict(summary)
+    for cohort in summary["cohorts"]:
+        show_table(cohort["data"])
+        print(f"Markers found: {cohort['matched']} of {len(summary['panel'])}")
+        print(f"Transfer: {cohort['transfer']}. {cohort['transfer_reason']}")
+        _show_metrics(cohort["metrics"])
+        print()
+    if len(summary["cohorts"]) > 1:
+        print("Pooled with random effects, with 95% intervals:")
+        _show_metrics({name: own for name, own in summary["pooled"].items() if own["estimate"] is not None})
+    if summary["positive"] is not None:
+        print(f"Positive class: {summary['positive']}")
+    _show_literature(summary["literature"])
+    print(f"\nReport: {out / 'report.html'}")
+
+
 def show_run(run: "Run", out: Path) -> None:
     summary = run.summary
     if "verdict" in summary:
-        print(f"Verdict: {summary['verdict']}")
-        for warning in summary["warnings"]:
-            print(f"Warning: {warning['message']}")
-        print()
+        _show_verdict(summary)
     show_table(summary["data"])
     if summary.get("positive") is not None:
         print(f"Positive class: {summary['positive']}")
@@ -112,15 +148,14 @@ def _show_panel(run: "Run") -> None:
     summary = run.summary
     print(f"Panel of {len(summary['panel'])} ({summary['classifier']} classifier): {_some(summary['panel'])}")
     print("Cross-validated, with approximate 95% intervals:")
-    for name in ("balanced_accuracy", "accuracy", "auc", "sensitivity", "specificity", "mcc"):
-        if name in summary["metrics"]:
-            print(f"  {name.replace('_', ' '):18} {interval(summary['metrics'][name])}")
+    _show_metrics(summary["metrics"])
     print(f"  {'stability':18} {summary['stability']:.2f}")
     if summary["permutation_p"] is not None:
         print(f"  {'permutation p':18} {summary['permutation_p']:.3f}")
     if summary["added_value"]:
         gain = interval(summary["added_value"]["balanced_accuracy_gain"])
         print(f"Balanced accuracy gained over --include alone: {gain}")
+    _show_literature(summary.get("literature"))
     if summary["batch"]:
         print("Balanced accuracy by batch:")
         for row in run.tables["batches"].to_dict("records"):

@@ -9,6 +9,7 @@ from markersift.arrays import Floats, Ints
 from markersift.dataset import Dataset
 from markersift.evaluation.partition import OuterFold
 from markersift.fitting.choice import Choice, candidate_sizes, sizing_classifier
+from markersift.fitting.cohorts import without_labels
 from markersift.fitting.fit import Fit, fit_signature
 from markersift.preprocess import fit_preprocessor
 from markersift.recipe import Recipe
@@ -57,7 +58,7 @@ def predictions_of(signature: Signature, data: Dataset) -> Predictions:
 
 def score_fold(data: Dataset, recipe: Recipe, extras: Extras, fold: OuterFold) -> FoldResult:
     fit = fit_signature(data.rows(fold.split.train), recipe.at(fold.repeat, fold.fold))
-    held_out = data.rows(fold.split.test)
+    held_out = without_labels(data.rows(fold.split.test), fit)
     result = FoldResult(fold, fit.signature.panel, fit.choice, predictions_of(fit.signature, held_out))
     if extras.curve != "none":
         result = _with_curve(result, fit, held_out, quick=extras.curve == "quick")

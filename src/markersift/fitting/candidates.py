@@ -6,6 +6,7 @@ from typing import Self
 import numpy as np
 
 from markersift.dataset import Dataset
+from markersift.fitting.portable import fit_ranks
 from markersift.preprocess import choose_log_offset
 from markersift.recipe import Recipe
 from markersift.signature.normalisation import Normalisation
@@ -20,6 +21,9 @@ class Candidates:
 
     @classmethod
     def fit(cls, data: Dataset, recipe: Recipe) -> Self:
+        if recipe.portable:
+            # No factor or offset on a whole sample changes its ranks, so they replace any other normalisation.
+            return cls(replace(recipe, log="no"), fit_ranks(data, recipe))
         if recipe.reference:
             offset = choose_log_offset(data.X, recipe.log)
             reference = Normalisation(kind="reference", features=sorted(recipe.reference), log_offset=offset)

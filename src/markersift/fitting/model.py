@@ -7,6 +7,7 @@ import numpy as np
 
 from markersift.arrays import Floats, Ints
 from markersift.dataset import Dataset
+from markersift.fitting.portable import fit_tolerant_lda, platform_errors, with_errors
 from markersift.learners.lda import fit_lda, whitening
 from markersift.learners.logistic import fit_logistic
 from markersift.preprocess import choose_log_offset, column_moments
@@ -50,12 +51,31 @@ class PanelFit:
         return cls(data, recipe, columns, scaling, scaling.apply(X), data.y[rows], data.groups[rows])
 
     def z_scores(self, data: Dataset, rows: Ints) -> Floats:
-        """Other rows of a table with the same columns, on this scale."""
-        return self.scaling.apply(data.X[np.ix_(rows, self.columns)])
+        """Other rows of a table with the same columns, on this scale, to make choices by.
+
+        A portable model is sized and calibrated for another platform, so these get its errors too.
+        """
+        Z = self.scaling.apply(data.X[np.ix_(rows, self.columns)])
+        if not self.recipe.portable:
+            return Z
+        return with_errors(
+            Z, *self._errors(len(self.columns)), self.recipe.seed_for("held out", int(rows[0]))
+        )
+
+    def _errors(self, size: int) -> tuple[Floats, Floats]:
+        own, shared = platform_errors(
+            self.scaling, ~np.isin(self.data.features[self.columns], self.recipe.covariates)
+        )
+        return own[:size], shared[:size]
 
     def classifier(self, name: ClassifierName, size: int) -> Classifier:
         Z, n_classes = np.ascontiguousarray(self.Z[:, :size]), self.data.n_classes
         prior = class_prior(self.y, n_classes, self.recipe)
+        if self.recipe.portable:
+            if name == "lda":
+                tolerant = fit_tolerant_lda(Z, self.y, n_classes, *self._errors(size))
+                return Classifier(model=tolerant, prior=prior.tolist())
+            Z = with_errors(Z, *self._errors(size), self.recipe.seed_for("platform"))
         if name != "rbf":
             fit = fit_logistic if name == "logistic" else fit_lda
             return Classifier(model=fit(Z, self.y, n_classes), prior=prior.tolist())

@@ -14,6 +14,7 @@ from markersift.dataset import Dataset, annotation_values
 from markersift.errors import InputError, listing
 from markersift.signature.classifier import Classifier
 from markersift.signature.normalisation import Normalisation
+from markersift.signature.profile import Profile
 from markersift.signature.record import Record
 from markersift.signature.scaling import Scaling
 from markersift.stats.verdict import Verdict
@@ -44,6 +45,8 @@ class Signature(Record):
     positive : str, optional
         With two classes, the one to detect. It is called when its probability reaches `threshold`, or
         without a threshold when it is the likelier.
+    profile : Profile, optional
+        What the training samples looked like. It serves flags and transfer, and takes no part in scoring.
     """
 
     format_version: Literal[1] = 1
@@ -57,6 +60,7 @@ class Signature(Record):
     normalisation: Normalisation | None = None
     scaling: Scaling
     classifier: Classifier
+    profile: Profile | None = None
 
     @model_validator(mode="after")
     def _check_parts_agree(self) -> Self:
@@ -70,12 +74,29 @@ class Signature(Record):
             raise ValueError("positive must be one of two classes")
         if self.threshold is not None and self.positive is None:
             raise ValueError("a threshold needs a positive class")
+        if not set(self.covariates) <= set(self.panel):
+            raise ValueError("covariates must be members of the panel")
+        if self.profile and (
+            self.profile.features[: self.profile.n_telling][: len(self.panel)] != self.panel
+            or len(self.profile.class_sizes) != len(self.classes)
+        ):
+            raise ValueError("profile must start with the panel, and have a row for each class")
         return self
+
+    @property
+    def portable(self) -> bool:
+        """Whether the model takes ranks within each sample."""
+        return self.normalisation is not None and self.normalisation.kind == "ranks"
 
     @property
     def inputs(self) -> list[str]:
         """Every column that scoring needs: the panel, and whatever normalises it."""
         return list(dict.fromkeys(self.panel + (self.normalisation.features if self.normalisation else [])))
+
+    @property
+    def described(self) -> list[str]:
+        """The panel, then any other features whose training moments are known."""
+        return self.profile.features if self.profile else self.panel
 
     def predict_proba(self, table: Any) -> pd.DataFrame:
         """Each sample's probability of each class.
@@ -157,12 +178,21 @@ class Signature(Record):
         if missing := [name for name, column in zip(self.inputs, columns, strict=True) if column < 0]:
             raise InputError(
                 f"The table lacks {len(missing)} of the {len(columns)} columns that the signature needs: "
-                f"{listing(missing)}. Add them, or use `markersift validate` for another platform's names."
+                f"{listing(missing)}. Add them, or use `predict --adapt` for another platform's names."
             )
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the signature as JSON."""
         Path(path).write_text(self.model_dump_json(indent=1) + "\n", encoding="utf-8")
+
+    @classmethod
+    def of(cls, source: Any) -> Self:
+        """A signature as it is, or loaded from its file."""
+        if not isinstance(source, cls | str | os.PathLike):
+            raise InputError(
+                f"A {type(source).__name__} is not a signature. Give the one from `discover`, or its file."
+            )
+        return source if isinstance(source, cls) else cls.load(source)
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Self:

@@ -35,6 +35,10 @@ class Scaling(Record):
         """Normalised values of the panel to z-scores."""
         return standardise(log_columns(X, self.log_offset), np.array(self.center), np.array(self.scale))
 
+    def standardised(self, values: Floats) -> Floats:
+        """The same for values that are logged already."""
+        return standardise(np.array(values, order="C"), np.array(self.center), np.array(self.scale))
+
 
 def log_columns(X: Floats, offsets: list[float | None]) -> Floats:
     """`log_scale` with each column's own offset."""

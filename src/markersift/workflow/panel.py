@@ -5,8 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from markersift.arrays import Floats
-from markersift.dataset import Dataset
+from markersift.arrays import Floats, Ints, Names
 from markersift.evaluation.markers import effect_table, substitute_table
 from markersift.evaluation.nested import Evaluation
 from markersift.fitting.candidates import Candidates
@@ -43,7 +42,7 @@ def describe_panel(
         "effects": effects,
         "substitutes": substitutes,
         "frequency": pd.DataFrame({"feature": list(frequency), "frequency": list(frequency.values())}),
-        "samples": _sample_table(data, Z, components),
+        "samples": sample_table(data.samples, signature.classes, data.y, Z, components, batch=data.batches),
     }
 
 
@@ -71,15 +70,17 @@ def _marker_table(
     )
 
 
-def _sample_table(data: Dataset, Z: Floats, components: Floats) -> pd.DataFrame:
+def sample_table(
+    samples: Names, classes: list[str], y: Ints, Z: Floats, components: Floats, **more: Names | None
+) -> pd.DataFrame:
     """The samples that figures show, by class, with column `z<rank>` for each marker."""
-    members = [np.flatnonzero(data.y == k) for k in range(data.n_classes)]
+    members = [np.flatnonzero(y == k) for k in range(len(classes)) if k in y]
     rows = np.concatenate([own[:: -(-len(own) // _MOST_SHOWN_PER_CLASS)] for own in members])
     return pd.DataFrame(
         {
-            "sample": data.samples[rows],
-            "class": np.array(data.classes, object)[data.y[rows]],
-            **({} if data.batches is None else {"batch": data.batches[rows]}),
+            "sample": samples[rows],
+            "class": np.array(classes, object)[y[rows]],
+            **{name: column[rows] for name, column in more.items() if column is not None},
             **{f"pc{k + 1}": values for k, values in enumerate(components[rows].T.round(3))},
             **{f"z{k + 1}": values for k, values in enumerate(Z[rows].T.round(3))},
         }

@@ -1,0 +1,1 @@
+"""A locked signature on other cohorts: their names, their scales, and the pooled evidence."""
