@@ -22,6 +22,7 @@ _RANKERS = {
 _TRANSFERS = {
     "none": "scored as measured",
     "ranks": "scored on ranks within each sample",
+    "rescale": "rescaled one by one to the training data",
     "standardise": "standardised to the training data, allowing for an estimated mix of classes",
 }
 
@@ -86,14 +87,19 @@ def _data(summary: Summary) -> Iterator[str]:
     )
     if summary["positive"] is not None:
         yield f"The positive class was {summary['positive']}."
-    if settings["reference"]:
+    if settings["portable"]:
+        yield "Values became ranks within each sample, and the model was trained to tolerate another platform's errors."
+    elif settings["reference"]:
         yield f"Each sample was normalised to the mean of {series(settings['reference'])}."
     elif settings["normalise"] == "cpm":
         yield "Each sample was normalised to counts per million."
     if summary.get("log_offset"):
         yield f"Values were transformed to log2(x + {summary['log_offset']:.3g})."
-    elif summary["command"] == "compare" and settings["log"] != "no":
+    elif summary["command"] == "compare" and settings["log"] != "no" and not settings["portable"]:
         yield f"Values were log-transformed{' if they were skewed like counts' * (settings['log'] == 'auto')}."
+    if any(finding["kind"] == "cohort-scales" for finding in data["findings"]):
+        held_out = ", a held-out one without its labels" * settings["by_cohort"]
+        yield f"The cohorts were on different scales, so each was standardised on itself{held_out}."
     yield (
         "Constant and mostly missing features were dropped, missing values were given the training mean, and "
         "features were standardised."
@@ -156,8 +162,7 @@ def _model(summary: Summary) -> Iterator[str]:
         "equally likely classes" if settings["prior"] == "balanced" else "the observed shares of the classes"
     )
     yield (
-        f"The classifier was {CLASSIFIERS[summary['classifier']]}"
-        f"{' on ranks within each sample' * settings['portable']}, with probabilities calibrated on inner folds "
+        f"The classifier was {CLASSIFIERS[summary['classifier']]}, with probabilities calibrated on inner folds "
         f"and stated for {prior}."
     )
     for aim in ("sensitivity", "specificity"):
@@ -201,6 +206,8 @@ def _validation(summary: Summary) -> Iterator[str]:
             f"In {each['name']} (n = {sum(each['classes'].values()):,}), {each['matched']} of the markers were "
             f"found, and samples were {_TRANSFERS[each['transfer']]}."
         )
+    if any(each["missing"] for each in cohorts):
+        yield "Missing markers were predicted from the others."
     yield _intervals(doubled=False)
     if len(cohorts) > 1:
         yield (

@@ -193,10 +193,8 @@ def write_cells(ax: Axes, texts: np.ndarray, shades: Floats, size: float) -> Non
 
 def permutations(run: Run) -> Chart:
     test = run.summary["permutations"]
-    null, observed = (
-        [score for score in test["null"] if defined(score)],
-        _CHOSEN | {"color": RED, "linewidth": 1.6},
-    )
+    null = [score for score in test["null"] if defined(score)]
+    observed: dict[str, Any] = {"color": RED, "linewidth": 1.6}
 
     def paint(ax: Axes) -> None:
         heights, edges = np.histogram(null, np.linspace(0, 1, 41))

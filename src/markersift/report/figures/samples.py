@@ -81,7 +81,8 @@ def by_class(run: Run, markers: Sequence[str]) -> Chart:
         "5th to the 95th percentile. The less the boxes of a marker overlap, the better it separates on its own."
         + " Dots are samples." * dots
         + " Each row has its own vertical scale." * (not stacked)
-        + _sample_remark(run, len(run.tables["samples"])),
+        + _sample_remark(run, len(run.tables["samples"]))
+        + cut_remark(len(panel)),
         numbers=pd.DataFrame(boxes.reshape(len(boxes), -1).T.round(4), names, list(_QUANTILES)).reset_index(),
         paint=lambda ax: (
             _paint_lanes(ax, boxes, list(values.values()) if dots else [], lane)

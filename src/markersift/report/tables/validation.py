@@ -2,6 +2,7 @@
 
 from markersift.report.tables.cells import (
     Cell,
+    Row,
     Table,
     class_row,
     count,
@@ -16,6 +17,11 @@ from markersift.report.tables.cells import (
 )
 from markersift.report.wording import METRICS, defined, interval_in, p_value, percent
 from markersift.workflow.run import Run
+
+
+def _agreement(marker: Row) -> Cell:
+    n_agree, n_cohorts = marker["n_agree"], marker["n_cohorts"]
+    return Cell(f"{n_agree} of {n_cohorts}", n_agree) if n_cohorts else text(None)
 
 
 def of_validation(run: Run) -> dict[str, Table]:
@@ -67,7 +73,7 @@ def of_validation(run: Run) -> dict[str, Table]:
                 | {"In training": text(row["direction"] and f"{row['direction']} in {row['class']}")}
                 | {"Pooled effect": estimate(interval_in(row, "effect")), "FDR": figure(row["fdr"], p_value)}
                 | {"I²": figure(row["i2"], percent)}
-                | {"Agree": Cell(f"{row['n_agree']} of {row['n_cohorts']}", row["n_agree"])}
+                | {"Agree": _agreement(row)}
                 for row in records(run, "markers")
             ),
         ),
@@ -75,7 +81,7 @@ def of_validation(run: Run) -> dict[str, Table]:
         "transfer": table_of(
             "How each cohort was scored",
             "The cost is the balanced accuracy that missing markers are expected to take away. Resemblance is the "
-            "rank correlation of the cohort's profile with the training data's. No label was used for any of this.",
+            "correlation of the cohort's profile with the training data's. No label was used for any of this.",
             (
                 {"Cohort": text(each["name"]), "Markers found": count(each["matched"])}
                 | {"Cost": figure(each["missing_cost"]), "Resemblance": figure(each["resemblance"])}
