@@ -54,9 +54,8 @@ def validate(
     require_known(options, io.ReadOptions, CohortOptions, Knowledge, Compute, Listener)
     if isinstance(options.get("map"), Mapping):
         options["map"] = [f"{old}={'' if new is None else new}" for old, new in options["map"].items()]
-    reading, handling, knowledge = (
-        group_of(each, options) for each in (io.ReadOptions, CohortOptions, Knowledge)
-    )
+    reading, handling = group_of(io.ReadOptions, options), group_of(CohortOptions, options)
+    knowledge = group_of(Knowledge, options)
     model, training_ids = Signature.of(getattr(signature, "signature", signature)), _training_ids(signature)
     sources = _named(cohorts)
     tables = _read_each(sources, reading, handling, model)

@@ -27,16 +27,17 @@ app = App(
 )
 
 
+_FOLDS = Parameter(
+    help='Outer folds: a number (5), "loo" to leave one patient out, or "batch" to leave one batch out, '
+    "which is the default for several cohorts."
+)
+
+
 @dataclass(frozen=True, kw_only=True)
 class _OpenProtocol(Protocol):
     """Leaves the folds unset unless they are given, since several cohorts have another default."""
 
-    folds: Annotated[  # type: ignore[assignment]
-        int | Literal["loo", "batch"] | None,
-        Parameter(
-            help='Outer folds: a number (5), "loo" to leave one patient out, or "batch" to leave one batch out, which is the default for several cohorts.'
-        ),
-    ] = None
+    folds: Annotated[int | Literal["loo", "batch"] | None, _FOLDS] = None  # type: ignore[assignment]
 
 
 def _options(title: str) -> Parameter:
@@ -179,9 +180,7 @@ def predict(
     overwrite: Annotated[bool, Parameter(help="Replace an earlier file at --out.")] = False,
     adapt: Annotated[
         bool,
-        Parameter(
-            help="Bring the table to the training names and scale as validate does. A call then depends on the other rows."
-        ),
+        Parameter(help="Match names and scale as validate does. A call then depends on the other rows."),
     ] = False,
     transfer: Annotated[
         Literal["auto", "none", "rescale", "standardise"], Parameter(help="The route that --adapt takes.")

@@ -14,7 +14,7 @@ from markersift.fitting.profile import class_moments, fit_profile
 from markersift.preprocess import choose_log_offset, column_moments
 from markersift.recipe import Recipe
 from markersift.signature.locked import Signature
-from markersift.signature.mix import Mixture, unit_scores
+from markersift.signature.mix import Mixture, standardised, unit_scores
 from markersift.signature.profile import mixed_moments
 from markersift.signature.scaling import Scaling, log_scale
 
@@ -115,7 +115,7 @@ def on_common_scale(data: Dataset, recipe: Recipe, *, balanced: bool) -> tuple[D
 
 
 def without_labels(held_out: Dataset, fit: Fit) -> Dataset:
-    """Standardise a held-out cohort as `validate` would.
+    """Standardise a held-out cohort for its own estimated mix of classes, as `validate` does.
 
     Its labels set only each feature's level and spread in `on_common_scale`, and z-scores erase both.
     Any other held-out rows are returned as they are.
@@ -127,9 +127,13 @@ def without_labels(held_out: Dataset, fit: Fit) -> Dataset:
     values = held_out.X[:, held_out.positions(profile.features)]
     values[:, np.isin(profile.features, recipe.covariates)] = np.nan
     mix = Mixture.of(profile, values).estimate()
-    center, scale = mixed_moments(*class_moments(training.X, training.y, training.n_classes), mix)
-    columns = held_out.positions(training.features)
+    # Matching quantiles is dear, so features that no panel reaches get their moments alone.
+    best = fit.ranking.order[: max(fit.choice.size, recipe.largest_size(training.n_classes))]
     measured = ~np.isin(training.features, recipe.covariates)
-    X = held_out.X.copy()
+    best = best[measured[best]]
+    means, spreads = class_moments(training.X, training.y, training.n_classes)
+    center, scale = mixed_moments(means, spreads, mix)
+    X, columns = held_out.X.copy(), held_out.positions(training.features)
     X[:, columns[measured]] = (center + scale * unit_scores(X[:, columns]))[:, measured]
+    X[:, columns[best]] = standardised(X[:, columns[best]], means[:, best], spreads[:, best], mix)
     return replace(held_out, X=X)

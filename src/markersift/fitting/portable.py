@@ -4,12 +4,14 @@ A platform reads each feature with a bias of its own, and keeps the usual order 
 Both are treated as noise on the ranks.
 """
 
+from itertools import chain
+
 import numpy as np
 
 from markersift.arrays import Floats, Ints, Mask
 from markersift.dataset import Dataset
 from markersift.errors import InputError
-from markersift.learners.lda import fit_lda
+from markersift.learners.lda import class_means, within_covariance
 from markersift.recipe import Recipe
 from markersift.signature.classifier import LinearModel
 from markersift.signature.normalisation import Normalisation, by_rank
@@ -20,6 +22,7 @@ _LEAST_BASIS = 20
 _LEAST_FEATURES = 5
 _MOST_CANDIDATES = 5000
 _MOST_ROWS = 300
+_LEAST_SUBCLASS = 8
 _FEATURE_NOISE = 0.1
 _PROFILE_NOISE = 0.5
 
@@ -69,5 +72,33 @@ def with_errors(Z: Floats, own: Floats, shared: Floats, seed: int) -> Floats:
 
 
 def fit_tolerant_lda(Z: Floats, y: Ints, n_classes: int, own: Floats, shared: Floats) -> LinearModel:
-    """The limit of training on ever more copies from `with_errors`."""
-    return fit_lda(Z, y, n_classes, np.diag(own**2) + np.outer(shared, shared))
+    """Discriminant analysis whose covariance includes the errors, as if trained on endless `with_errors`.
+
+    A large class is split into subclasses, since its mean may resemble none of its samples.
+    """
+    errors = np.diag(own**2) + np.outer(shared, shared)
+    points = Z @ _whitening(within_covariance(Z, y, class_means(Z, y, n_classes)[0]) + errors)
+    parts = [_subclasses(points, np.flatnonzero(y == k)) for k in range(n_classes)]
+    counts, subclass = list(map(len, parts)), np.empty(len(y), int)
+    for k, rows in enumerate(chain.from_iterable(parts)):
+        subclass[rows] = k
+    means, sizes = class_means(Z, subclass, sum(counts))
+    coef = np.linalg.solve(within_covariance(Z, subclass, means) + errors, means.T).T
+    class_sizes = np.repeat(np.bincount(y, minlength=n_classes), counts)
+    intercept = np.log(np.maximum(sizes, 1) / np.maximum(class_sizes, 1)) - np.sum(coef * means, axis=1) / 2
+    return LinearModel(kind="lda", coef=coef.tolist(), intercept=intercept.tolist(), subclasses=counts)
+
+
+def _whitening(covariance: Floats) -> Floats:
+    return np.linalg.inv(np.linalg.cholesky(covariance)).T
+
+
+def _subclasses(points: Floats, rows: Ints) -> list[Ints]:
+    """Halve the rows along their widest direction, for as long as they are many."""
+    if len(rows) < 2 * _LEAST_SUBCLASS:
+        return [rows]
+    deviations = points[rows] - points[rows].mean(axis=0)
+    along = deviations @ np.linalg.eigh(deviations.T @ deviations)[1][:, -1]
+    cut = int(np.clip(np.sum(along < 0), _LEAST_SUBCLASS, len(rows) - _LEAST_SUBCLASS))
+    halves = np.split(rows[np.argsort(along, kind="stable")], [cut])
+    return [part for half in halves for part in _subclasses(points, half)]

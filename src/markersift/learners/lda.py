@@ -44,8 +44,7 @@ def lda_prefixes(Z: Floats, y: Ints, n_classes: int, held_out: Floats, sizes: li
     )
 
 
-def fit_lda(Z: Floats, y: Ints, n_classes: int, noise: Floats | float = 0.0) -> LinearModel:
-    """`noise` is the covariance of errors that new samples will have and these do not."""
+def fit_lda(Z: Floats, y: Ints, n_classes: int) -> LinearModel:
     means, _ = class_means(Z, y, n_classes)
-    coef = np.linalg.solve(within_covariance(Z, y, means) + noise, means.T).T
+    coef = np.linalg.solve(within_covariance(Z, y, means), means.T).T
     return LinearModel(kind="lda", coef=coef.tolist(), intercept=(-np.sum(coef * means, axis=1) / 2).tolist())

@@ -3,7 +3,7 @@
 from typing import Literal, Self
 
 import numpy as np
-from pydantic import Field, PositiveFloat, model_validator
+from pydantic import Field, PositiveFloat, PositiveInt, model_validator
 
 from markersift.arrays import Floats
 from markersift.signature.rbf import RbfModel
@@ -17,15 +17,21 @@ def _row_products(Z: Floats, matrix: list[list[float]]) -> Floats:
 
 
 class LinearModel(Record):
-    """A row of coefficients and an intercept for each class, giving its log likelihood."""
+    """A row of coefficients and an intercept for each class, giving its log likelihood.
+
+    With `subclasses`, each class has that many rows in turn, and its likelihood is the sum of theirs.
+    """
 
     kind: Literal["logistic", "lda"]
     coef: list[list[float]] = Field(min_length=2)
     intercept: list[float]
+    subclasses: list[PositiveInt] | None = None
 
     @model_validator(mode="after")
     def _check_shapes(self) -> Self:
         require_shape("coef", self.coef, len(self.intercept), self.n_features)
+        if self.subclasses is not None and sum(self.subclasses) != len(self.coef):
+            raise ValueError("subclasses must add up to the rows of coef")
         return self
 
     @property
@@ -34,7 +40,13 @@ class LinearModel(Record):
 
     @property
     def n_classes(self) -> int:
-        return len(self.coef)
+        return len(self.subclasses or self.coef)
+
+    def log_likelihoods(self, Z: Floats) -> Floats:
+        scores = _row_products(Z, self.coef) + self.intercept
+        if self.subclasses is None:
+            return scores
+        return np.logaddexp.reduceat(scores, np.cumsum([0, *self.subclasses[:-1]]), axis=1)
 
 
 class Classifier(Record):
@@ -62,7 +74,7 @@ class Classifier(Record):
             Z = _row_products(Z, self.whitening)
         if isinstance(self.model, RbfModel):
             return np.log(self.model.probabilities(Z) / self.model.prior)
-        return _row_products(Z, self.model.coef) + self.model.intercept
+        return self.model.log_likelihoods(Z)
 
     def probabilities(self, Z: Floats) -> Floats:
         return softmax(self.sharpness * self.log_likelihoods(Z) + np.log(self.prior))

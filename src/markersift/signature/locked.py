@@ -188,11 +188,13 @@ class Signature(Record):
     @classmethod
     def of(cls, source: Any) -> Self:
         """A signature as it is, or loaded from its file."""
-        if not isinstance(source, cls | str | os.PathLike):
+        if isinstance(source, str | os.PathLike):
+            return cls.load(source)
+        if not isinstance(source, cls):
             raise InputError(
                 f"A {type(source).__name__} is not a signature. Give the one from `discover`, or its file."
             )
-        return source if isinstance(source, cls) else cls.load(source)
+        return source
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Self:

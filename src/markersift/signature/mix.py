@@ -7,18 +7,22 @@ point: standardise under it, sort the samples into classes, and count.
 
 from dataclasses import dataclass
 from itertools import combinations
+from statistics import NormalDist
 from typing import Self
 
 import numpy as np
+import pandas as pd
 
 from markersift.arrays import Floats, Ints
 from markersift.signature.profile import Profile, mixed_moments
 from markersift.stats.probabilities import softmax
 
+_GRID = 200
 _STEPS = 50
 _PRIOR_SAMPLES = 2.0
 _PLATFORM_NOISE = 1.0
 _MOST_CLASSES_FOR_PAIRS = 6
+_LEAST_CLUSTER = 2
 
 
 def unit_scores(values: Floats) -> Floats:
@@ -28,44 +32,81 @@ def unit_scores(values: Floats) -> Floats:
     return (values - mean) / np.where(spread > 1e-9 * np.abs(mean), spread, np.nan)
 
 
+def standardised(values: Floats, means: Floats, spreads: Floats, mix: Floats) -> Floats:
+    """Each column moved to the distribution of a mixture of normal classes; NaN if it does not vary.
+
+    `means` and `spreads` have shape (n_classes, n_features). Matching moments keeps the gaps between samples,
+    and matching quantiles undoes a platform's squeezing of values near its floor. This takes the mean of both.
+    """
+    mean, spread = mixed_moments(means, spreads, mix)
+    return (mean + spread * unit_scores(values) + _by_quantile(values, means, spreads, mix)) / 2
+
+
+def _by_quantile(values: Floats, means: Floats, spreads: Floats, mix: Floats) -> Floats:
+    shares = (pd.DataFrame(values).rank().to_numpy() - 0.5) / np.maximum(np.sum(~np.isnan(values), axis=0), 1)
+    normal = np.array([NormalDist().inv_cdf((k + 0.5) / _GRID) for k in range(_GRID)])
+    weights = np.repeat(mix, _GRID) / _GRID
+    mapped = np.full(values.shape, np.nan)
+    for j in np.flatnonzero(np.fmax.reduce(values) > np.fmin.reduce(values)):
+        points = (means[:, j, None] + spreads[:, j, None] * normal).ravel()
+        order = np.argsort(points)
+        mapped[:, j] = np.interp(shares[:, j], np.cumsum(weights[order]) - weights[order] / 2, points[order])
+    return mapped
+
+
 @dataclass(frozen=True, eq=False)
 class Mixture:
-    """A cohort's z-scores on the features that follow the class, beside the training moments of those."""
+    """A cohort's z-scores on the features that follow the class, beside the training moments of those.
+
+    Attributes
+    ----------
+    units : ndarray of shape (n_samples, n_features)
+    means, spreads : ndarray of shape (n_classes, n_features)
+    within : ndarray of shape (n_features, n_features)
+        The covariance within a class.
+    axes : ndarray of shape (n_features, n_axes)
+        The discriminant directions, along which a class has unit variance.
+    """
 
     units: Floats
     means: Floats
     spreads: Floats
     within: Floats
-    whitening: Floats
-    columns: Ints
+    axes: Floats
 
     @classmethod
     def of(cls, profile: Profile, values: Floats) -> Self:
         """`values` has a column for each of the profile's features, on any scale."""
         units = unit_scores(values[:, : profile.n_telling])
-        columns = np.flatnonzero(np.mean(np.isnan(units), axis=0) < 0.5)
+        columns: Ints = np.flatnonzero(np.mean(np.isnan(units), axis=0) < 0.5)
+        means, within = np.array(profile.means)[:, columns], profile.within_covariance(columns)
         # Another platform measures each feature with errors of its own, which training never saw.
-        within = profile.within_covariance(columns)
-        covariance = within + _PLATFORM_NOISE * np.diag(profile.moments(profile.balanced)[1][columns] ** 2)
+        noise = _PLATFORM_NOISE * np.diag(profile.moments(profile.balanced)[1][columns] ** 2)
+        whitening = np.linalg.inv(np.linalg.cholesky(within + noise)).T
+        directions = np.linalg.svd((means - means.mean(axis=0)) @ whitening, full_matrices=False)[2]
+        axes = whitening @ directions[: len(means) - 1].T
         return cls(
-            np.nan_to_num(units[:, columns]),
-            np.array(profile.means)[:, columns],
-            np.array(profile.spreads)[:, columns],
-            within,
-            np.linalg.inv(np.linalg.cholesky(covariance)).T,
-            columns,
+            np.nan_to_num(units[:, columns]), means, np.array(profile.spreads)[:, columns], within, axes
         )
 
-    def log_likelihoods(self, mix: Floats) -> Floats:
-        """Shape (n_samples, n_classes), up to a constant in each row."""
+    def _points(self, mix: Floats) -> tuple[Floats, Floats]:
+        """The samples and the class means along the axes, if the cohort has this mix."""
         mean, spread = mixed_moments(self.means, self.spreads, mix)
-        centres = (self.means - mean) @ self.whitening
-        return self.units @ (spread[:, None] * (self.whitening @ centres.T)) - np.sum(centres**2, axis=1) / 2
+        points, centres = self.units @ (spread[:, None] * self.axes), (self.means - mean) @ self.axes
+        # Features that fail on this platform shrink the sum of them all. Left so, the count would run away
+        # to whichever class was ahead.
+        expected = mix @ np.sum(centres**2, axis=1) + self.axes.shape[1]
+        return points * np.sqrt(expected / max(np.sum(points**2) / len(points), 1e-12)), centres
+
+    def memberships(self, mix: Floats) -> Floats:
+        """Shape (n_samples, n_classes). Equal priors keep the count near balance where the signal is weak."""
+        points, centres = self._points(mix)
+        return softmax(points @ centres.T - np.sum(centres**2, axis=1) / 2)
 
     def settled(self, mix: Floats) -> Floats:
-        """The fixed point from this start. Counting under equal priors keeps a weak signal near balance."""
+        """The fixed point from this start."""
         for _ in range(_STEPS):
-            counts = softmax(self.log_likelihoods(mix)).sum(axis=0) + _PRIOR_SAMPLES / len(mix)
+            counts = self.memberships(mix).sum(axis=0) + _PRIOR_SAMPLES / len(mix)
             mix, last = counts / counts.sum(), mix
             if np.abs(mix - last).max() < 1e-4:
                 break
@@ -77,16 +118,11 @@ class Mixture:
         covariance = self.within + gaps.T * mix @ gaps
         spread = np.sqrt(covariance.diagonal())
         pairs = np.triu_indices(len(spread), 1)
-        return (self.units.T @ self.units)[pairs] / len(self.units), (covariance / np.outer(spread, spread))[
-            pairs
-        ]
+        seen = self.units.T @ self.units / len(self.units)
+        return seen[pairs], (covariance / np.outer(spread, spread))[pairs]
 
     def misfit(self, mix: Floats) -> float:
         return float(np.sum(np.subtract(*self.correlations(mix)) ** 2))
-
-    def is_evident(self) -> bool:
-        """Whether the features vary together more as in a mix of classes than as within one."""
-        return self.misfit(self.estimate()) < self.misfit(np.eye(len(self.means))[0])
 
     def estimate(self) -> Floats:
         """The cohort's share of each class."""
@@ -98,3 +134,20 @@ class Mixture:
                 np.bincount(pair, minlength=n_classes) / 2 for pair in combinations(range(n_classes), 2)
             ]
         return min(map(self.settled, starts), key=self.misfit)
+
+    def is_evident(self) -> bool:
+        """Whether the features vary together as in a mix of classes, or the samples fall into clusters."""
+        mix = self.estimate()
+        return self.misfit(mix) < self.misfit(np.eye(len(mix))[0]) or self._clustering(mix) > 0
+
+    def _clustering(self, mix: Floats) -> float:
+        """A sample's gain in log likelihood from its class, less the cost of naming that class."""
+        points, classes = self._points(mix)[0], self.memberships(mix).argmax(axis=1)
+        groups = [points[classes == k] for k in np.unique(classes)]
+        sizes = np.array([len(group) for group in groups])
+        if np.sum(sizes >= _LEAST_CLUSTER) < 2:
+            return -np.inf
+        left = sum(len(group) * group.var(axis=0) for group in groups) / max(len(points) - len(groups), 1)
+        shares = sizes / len(points)
+        gain = np.sum(np.log((points.var(axis=0, ddof=1) + 1e-12) / (left + 1e-12))) / 2
+        return float(gain + shares @ np.log(shares))

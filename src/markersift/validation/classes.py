@@ -25,7 +25,7 @@ def class_codes(cohorts: dict[str, Dataset], classes: list[str], entries: Sequen
         old, equals, new = (part.strip() for part in entry.rpartition("="))
         if not equals or (new and _named(new, classes) is None):
             raise InputError(
-                f"--map has {entry!r}. Give a cohort's class, then =, then one of the signature's: {listing(classes, 30)}."
+                f"--map has {entry!r}. Write OLD=NEW, where NEW is a class of the signature: {listing(classes, 30)}."
             )
         only, colon, rest = old.partition(":")
         among, old = ([only], rest) if colon and only in cohorts else (list(cohorts), old)

@@ -65,4 +65,4 @@ class Validation:
     @property
     def marker_values(self) -> tuple[Floats, Ints]:
         """The labelled samples' values of the panel, with nothing filled in, and their classes."""
-        return self.transfer.values[self.labelled, : len(self.aligned.signature.panel)], self.scored.y
+        return self.transfer.measured[self.labelled, : len(self.aligned.signature.panel)], self.scored.y

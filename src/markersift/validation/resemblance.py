@@ -46,7 +46,7 @@ def of_cohort_levels(profile: Profile, values: Floats) -> float:
 
 def of_correlations(mixture: Mixture, mix: Floats) -> float:
     """The cosine between the cohort's correlations and training's."""
-    if len(mixture.columns) < _LEAST_FEATURES:
+    if mixture.units.shape[1] < _LEAST_FEATURES:
         return np.nan
     seen, expected = mixture.correlations(mix)
     return float(seen @ expected / max(np.linalg.norm(seen) * np.linalg.norm(expected), 1e-12))

@@ -51,4 +51,4 @@ class Calls:
 
 def unusable(aligned: Aligned, moved: Transfer) -> Mask:
     """The markers that the cohort lacks, never measured, or holds at one value that cannot be standardised."""
-    return np.isnan(moved.values[:, : len(aligned.signature.panel)]).all(axis=0)
+    return np.asarray(np.isnan(moved.values[:, : len(aligned.signature.panel)]).all(axis=0))

@@ -8,20 +8,23 @@ import numpy as np
 from markersift.arrays import Floats
 from markersift.errors import InputError
 from markersift.preprocess import choose_log_offset
-from markersift.signature.mix import Mixture, unit_scores
+from markersift.signature.mix import Mixture, standardised
 from markersift.signature.normalisation import by_rank
 from markersift.signature.profile import Profile
 from markersift.signature.scaling import log_scale
 from markersift.validation import resemblance
-from markersift.validation.alignment import Aligned
+from markersift.validation.alignment import MOST_MISSING, Aligned
 
 Route: TypeAlias = Literal["none", "ranks", "rescale", "standardise"]
 
 LEAST_TO_STANDARDISE = 8
 _LEAST_LANDMARKS = 20
+_LEAST_GAIN = 0.4
 _MOST_SHIFT = 0.5
 _MOST_SPREAD_RATIO = 2.0
 _ONE_CLASS_SHARE = 0.9
+_NEAR_PLATFORM = 0.7
+_MANY_CLASSES = 6
 _ABOVE_ANY_LOG = 100
 
 
@@ -31,6 +34,8 @@ class Transfer:
 
     Attributes
     ----------
+    measured : ndarray
+        The same before any step that could bend a feature's own distribution, for effect sizes.
     resemblance : float
         The correlation with training of what the route relies on; NaN if too little was measured to tell.
     doubt : str
@@ -40,6 +45,7 @@ class Transfer:
     route: Route
     reason: str
     values: Floats
+    measured: Floats
     resemblance: float = np.nan
     doubt: str = ""
     mix: Floats | None = None
@@ -62,12 +68,8 @@ def transfer(aligned: Aligned, wanted: str = "auto") -> Transfer:
         return _by_levels(plain, "No other transfer was asked for.", values, profile)
     if on_training_scale(aligned, values):
         return _by_levels(plain, "The values are on the training scale.", values, profile)
-    if len(values) < LEAST_TO_STANDARDISE:
-        obstacle = f"has fewer than {LEAST_TO_STANDARDISE} samples"
-    elif _is_one_class(aligned, profile):
-        obstacle = "seems to hold one class"
-    else:
-        return _standardised(aligned, profile, "The cohort is on another scale, and seems to mix classes.")
+    if not (obstacle := _obstacle(aligned, profile)):
+        return _standardised(aligned, profile, "The cohort is on another scale, and may mix classes.")
     if signature.portable:
         return _by_levels(
             plain, f"The cohort {obstacle}, so each sample is scored on its ranks.", values, profile
@@ -97,7 +99,7 @@ def on_training_scale(aligned: Aligned, values: Floats) -> bool:
 def _by_levels(route: Route, reason: str, values: Floats, profile: Profile) -> Transfer:
     agreement = resemblance.of_cohort_levels(profile, values)
     doubt = resemblance.doubt(agreement, resemblance.LEAST_OF_LEVELS, "the order of its features' levels")
-    return Transfer(route, reason, values, agreement, doubt)
+    return Transfer(route, reason, values, values, agreement, doubt)
 
 
 def _on_own_scale(aligned: Aligned, profile: Profile) -> Floats:
@@ -122,15 +124,22 @@ def _standardised(aligned: Aligned, profile: Profile, reason: str) -> Transfer:
     own = _on_own_scale(aligned, profile)
     mixture = Mixture.of(profile, own)
     mix = mixture.estimate()
-    mean, spread = profile.moments(mix)
-    values = np.where(aligned.is_covariate, aligned.X, mean + spread * unit_scores(own))
+    mapped = standardised(own, np.array(profile.means), np.array(profile.spreads), mix)
+    # A marker that barely moves beside the others is at this platform's floor; stretching it would add noise.
+    gain = np.ma.masked_invalid(own).std(axis=0) / profile.moments(mix)[1]
+    flat = (gain < _LEAST_GAIN * np.ma.median(gain[: profile.n_telling])).filled(False)
+    if flat[: len(aligned.signature.panel)].mean() < MOST_MISSING:
+        mapped[:, flat] = np.nan
+    values = np.where(aligned.is_covariate, aligned.X, mapped)
     agreement = resemblance.of_correlations(mixture, mix)
     doubt = resemblance.doubt(
         agreement, resemblance.LEAST_OF_CORRELATIONS, "the way its features vary together"
     )
     if resemblance.of_cohort_levels(profile, own) < -resemblance.LEAST_OF_LEVELS:
         doubt = "its values run the opposite way, as qPCR cycle numbers do; if so, negate them"
-    return Transfer("standardise", reason, values, agreement, doubt, mix)
+    return Transfer(
+        "standardise", reason, values, np.where(aligned.is_covariate, aligned.X, own), agreement, doubt, mix
+    )
 
 
 def _by_landmarks(aligned: Aligned, profile: Profile) -> Floats | None:
@@ -157,16 +166,20 @@ def _rescaled(aligned: Aligned, profile: Profile, reason: str) -> Transfer:
     return _by_levels("rescale", reason, values, profile)
 
 
-def _is_one_class(aligned: Aligned, profile: Profile) -> bool:
-    """Standardising one class would split it in two. It shows as levels of one class, and no sign of a mix."""
-    values = _by_landmarks(aligned, profile)
-    if values is None:
-        return False
-    if aligned.signature.portable and len(profile.class_sizes) > 2:
-        return not Mixture.of(profile, values).is_evident()
-    if not resemblance.of_cohort_levels(profile, values) >= resemblance.LEAST_OF_LEVELS:
-        return False
+def _obstacle(aligned: Aligned, profile: Profile) -> str:
+    """Why standardising would be unsafe, or "". It would split a cohort of one class in two."""
+    portable, n_classes = aligned.signature.portable, len(profile.class_sizes)
+    if len(aligned.X) < LEAST_TO_STANDARDISE:
+        return f"has fewer than {LEAST_TO_STANDARDISE} samples"
+    if (values := _by_landmarks(aligned, profile)) is None:
+        return ""
     classes, _ = profile.nearest(values, slice(profile.n_telling))
-    if np.bincount(classes).max() < _ONE_CLASS_SHARE * len(classes):
-        return False
-    return not Mixture.of(profile, _on_own_scale(aligned, profile)).is_evident()
+    share = np.bincount(classes).max() / len(classes)
+    if n_classes > _MANY_CLASSES and (portable or share > 0.5):
+        return "may hold few of the many classes"
+    # On a distant platform, levels that all point to one class are as likely to be the platform's doing.
+    is_near = resemblance.of_cohort_levels(profile, values) >= _NEAR_PLATFORM
+    suspect = portable or (is_near and share >= _ONE_CLASS_SHARE)
+    if suspect and not Mixture.of(profile, _on_own_scale(aligned, profile)).is_evident():
+        return "shows no sign of a mix of classes"
+    return ""
