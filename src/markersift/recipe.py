@@ -164,6 +164,8 @@ class Recipe(Selection, Sizing, Modelling):
             raise InputError("One threshold cannot set both --sensitivity and --specificity. Give one.")
         if self.size and self.max_size and self.size > self.max_size:
             raise InputError(f"--size {self.size} is above --max-size {self.max_size}. Give one of them.")
+        if self.portable and self.classifier not in ("auto", "lda"):
+            raise InputError("--portable has a classifier of its own, a form of lda. Leave --classifier out.")
         if self.reference and self.normalise != "none":
             raise InputError("--normalise and --reference are two ways to normalise. Give one.")
 

@@ -74,8 +74,7 @@ def _settled(data: Dataset, recipe: Recipe) -> Recipe:
     return replace(
         recipe,
         positive=(recipe.positive or default_positive(data.classes)) if data.n_classes == 2 else None,
-        # The inner loop sees one platform, on which a flexible classifier would look better than it travels.
-        classifier="lda" if recipe.portable and recipe.classifier == "auto" else recipe.classifier,
+        classifier="lda" if recipe.portable else recipe.classifier,
         size=len({*recipe.panel, *recipe.include}) if recipe.panel else recipe.size,
         rank_folds=recipe.rank_folds or (_NESTED_SVM_RFE_FOLDS if recipe.method == "svm-rfe" else None),
     )

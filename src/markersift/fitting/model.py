@@ -72,10 +72,8 @@ class PanelFit:
         Z, n_classes = np.ascontiguousarray(self.Z[:, :size]), self.data.n_classes
         prior = class_prior(self.y, n_classes, self.recipe)
         if self.recipe.portable:
-            if name == "lda":
-                tolerant = fit_tolerant_lda(Z, self.y, n_classes, *self._errors(size))
-                return Classifier(model=tolerant, prior=prior.tolist())
-            Z = with_errors(Z, *self._errors(size), self.recipe.seed_for("platform"))
+            tolerant = fit_tolerant_lda(Z, self.y, n_classes, *self._errors(size))
+            return Classifier(model=tolerant, prior=prior.tolist())
         if name != "rbf":
             fit = fit_logistic if name == "logistic" else fit_lda
             return Classifier(model=fit(Z, self.y, n_classes), prior=prior.tolist())
