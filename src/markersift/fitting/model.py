@@ -11,7 +11,7 @@ from markersift.fitting.portable import fit_tolerant_lda, platform_errors, with_
 from markersift.learners.lda import fit_lda, whitening
 from markersift.learners.logistic import fit_logistic
 from markersift.preprocess import choose_log_offset, column_moments
-from markersift.recipe import ClassifierName, Recipe
+from markersift.recipe import Classifier, squashedName, Recipe
 from markersift.signature.classifier import Classifier
 from markersift.signature.scaling import Scaling, log_columns
 
@@ -79,6 +79,7 @@ class PanelFit:
             return Classifier(model=fit(Z, self.y, n_classes), prior=prior.tolist())
         from markersift.learners.rbf import fit_rbf  # Loads the compiler, which most runs do not need.
 
+        Z = squashed(Z)
         matrix = whitening(Z, self.y, n_classes)
         search = self.recipe.method == "svm-rfe" and len(Z) <= _MOST_SEARCHED_ROWS
         model = fit_rbf(Z @ matrix.T, self.y, self.groups, prior, self.recipe.seed_for("rbf"), search=search)

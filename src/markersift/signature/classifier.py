@@ -16,6 +16,11 @@ def _row_products(Z: Floats, matrix: list[list[float]]) -> Floats:
     return (np.ascontiguousarray(Z)[:, None] @ np.array(matrix).T)[:, 0]
 
 
+def squashed(Z: Floats) -> Floats:
+    """z-scores drawn in toward 3, so that one extreme marker cannot put a sample far from every other."""
+    return 3 * np.tanh(Z / 3)
+
+
 class LinearModel(Record):
     """A row of coefficients and an intercept for each class, giving its log likelihood.
 
@@ -53,6 +58,7 @@ class Classifier(Record):
     """p(class) is proportional to prior * exp(sharpness * log likelihood).
 
     `sharpness` is fitted on samples that took no part in selection, and so undoes its overconfidence.
+    With `whitening`, the model is given `squashed(Z) @ whitening.T`.
     """
 
     model: LinearModel | RbfModel = Field(discriminator="kind")
@@ -71,7 +77,7 @@ class Classifier(Record):
     def log_likelihoods(self, Z: Floats) -> Floats:
         """Shape (n_samples, n_markers) to (n_samples, n_classes), up to a constant in each row."""
         if self.whitening is not None:
-            Z = _row_products(Z, self.whitening)
+            Z = _row_products(squashed(Z), self.whitening)
         if isinstance(self.model, RbfModel):
             return np.log(self.model.probabilities(Z) / self.model.prior)
         return self.model.log_likelihoods(Z)
