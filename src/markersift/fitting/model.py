@@ -11,8 +11,8 @@ from markersift.fitting.portable import fit_tolerant_lda, platform_errors, with_
 from markersift.learners.lda import fit_lda, whitening
 from markersift.learners.logistic import fit_logistic
 from markersift.preprocess import choose_log_offset, column_moments
-from markersift.recipe import Classifier, squashedName, Recipe
-from markersift.signature.classifier import Classifier
+from markersift.recipe import ClassifierName, Recipe
+from markersift.signature.classifier import Classifier, squashed
 from markersift.signature.scaling import Scaling, log_columns
 
 _MOST_SEARCHED_ROWS = 300
