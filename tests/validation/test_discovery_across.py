@@ -18,7 +18,7 @@ QUICK = {"size": 5, "folds": 2, "repeats": 1, "jobs": 1}
 def cohorts():
     return [
         cohort(12, 60, seed=1, counts=True),
-        cohort(35, 10, seed=2, bias=2, gain=0.5),
+        as_array_names(cohort(35, 10, seed=2, bias=2, gain=0.5)),
         cohort(20, 20, seed=3, bias=2, gain=2, shift=-15),
     ]
 
@@ -30,6 +30,7 @@ def across(cohorts):
 
 def test_cohorts_on_different_scales_are_left_out_in_turn(across):
     assert across.summary["settings"]["folds"] == "batch"
+    assert across.summary["data"]["n_features"] == len(NAMES)
     assert across.tables["predictions"]["fold"].value_counts().sort_index().tolist() == [72, 45, 40]
     assert across.summary["metrics"]["balanced_accuracy"]["estimate"] > 0.9
     assert set(across.summary["panel"]) <= set(NAMES[100:])
@@ -57,15 +58,15 @@ def test_a_one_class_cohort_on_its_own_scale_is_refused(cohorts):
 
 
 def test_a_portable_model_splits_a_class_with_two_forms():
-    table = cohort(80, 80, seed=6)
+    table = cohort(120, 120, seed=6)
     data = markersift.read(table)
     X = data.X.copy()
-    X[:, 100:] = np.random.default_rng(0).normal(9, 0.5, (160, 20))
-    X[80:, 100:103] += np.resize([4, -4], 80)[:, None]
+    X[:, 100:] = np.random.default_rng(0).normal(9, 0.5, (240, 20))
+    X[120:, 100:103] += np.resize([4, -4], 120)[:, None]
     data = replace(data, X=X)
     recipe = Recipe(panel=tuple(NAMES[100:103]), portable=True)
-    model = fit_signature(data.rows(np.arange(160) % 4 < 2), recipe).signature
-    held_out = np.arange(160) % 4 >= 2
+    model = fit_signature(data.rows(np.arange(240) % 4 < 2), recipe).signature
+    held_out = np.arange(240) % 4 >= 2
     assert (model.predict(data.rows(held_out)).to_numpy() == table["class"][held_out]).mean() > 0.9
 
 

@@ -42,6 +42,12 @@ def test_one_class_is_not_split_and_reports_recall_only(signature, portable, siz
         assert own["metrics"]["recall"]["estimate"] > 0.85
 
 
+def test_a_standardised_one_class_cohort_stays_out_of_the_pool(signature):
+    summary = markersift.validate(signature, cohort(0, 30, seed=4), transfer="standardise").summary
+    assert "one-class" in [warning["kind"] for warning in summary["warnings"]]
+    assert summary["pooled"]["sensitivity"]["estimate"] is None
+
+
 def test_labels_change_no_prediction(signature, portable):
     table = cohort(25, 35, seed=5, **ARRAY)
     shuffled = np.random.default_rng(0).permutation(table["class"])
@@ -76,6 +82,8 @@ def test_missing_markers_are_costed_then_refused(signature):
     assert 0 < reduced["missing_cost"] == pytest.approx(loss, abs=0.05)
     with pytest.raises(InputError, match=r"lacks 4 of the 6 markers.*--aliases"):
         only(signature, table.drop(columns=signature.panel[:4]))
+    with pytest.raises(InputError, match="empty or constant"):
+        only(signature, table.assign(**dict.fromkeys(signature.panel[:4], np.nan)))
 
 
 def test_class_names(signature):

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from importlib.resources import as_file, files
 from pathlib import Path
 from typing import Any, Literal
@@ -20,7 +21,7 @@ from markersift.io.audit import audit
 from markersift.recipe import Modelling, Recipe, Selection, Sizing
 from markersift.report.result import Result
 from markersift.tasks import Runner
-from markersift.validation.aliases import read_aliases
+from markersift.validation.aliases import Aliases, read_aliases
 from markersift.validation.literature import Literature
 from markersift.validation.matching import abundance_of
 from markersift.validation.options import Knowledge, Target
@@ -29,7 +30,13 @@ from markersift.workflow import compare as comparison
 from markersift.workflow import discover as discovery
 from markersift.workflow import rank as ranking
 from markersift.workflow.budget import plan
-from markersift.workflow.cohorts import as_cohorts, can_leave_each_out, harmonise
+from markersift.workflow.cohorts import (
+    are_cohorts,
+    can_leave_each_out,
+    harmonise,
+    under_names_of,
+    with_files_as_batches,
+)
 from markersift.workflow.compute import Compute
 from markersift.workflow.finish import offered, with_literature, with_profile
 from markersift.workflow.folder import run_key
@@ -101,7 +108,7 @@ def rank_run(table: Any, y: Any, folds: Any, out: str | Path | None, options: di
     """`rank` with its summary."""
     require_known(options, *_EVERYWHERE, Selection)
     Protocol(folds=5 if folds is None else folds)
-    data, recipe = _prepared(table, y, group_of(Recipe, options | {"rank_folds": folds}), options)
+    data, recipe = _prepared(_read(table, y, options), group_of(Recipe, options | {"rank_folds": folds}))
     job = Job(
         work=lambda run: ranking.rank(data, recipe, run),
         key=lambda: run_key([data], "rank", recipe),
@@ -123,7 +130,7 @@ def compare(
     recipes = [replace(recipe, method=name) for name in names] or [recipe]  # type: ignore[arg-type]
     if protocol.permutations or protocol.folds == "loo":
         raise InputError("`compare` takes neither --permutations nor --folds loo. Use them with `discover`.")
-    data, recipe = _prepared(table, y, recipe, options)
+    data, recipe = _prepared(_read(table, y, options), recipe)
     require_folds(data, recipe, protocol)
     offered = data.n_features - len({*recipe.exclude, *recipe.reference})
     size = recipe.size or max(
@@ -149,8 +156,9 @@ def _discover(
     **more: Any,
 ) -> Run:
     knowledge, platform = group_of(Knowledge, options), group_of(Target, options).platform
-    raw, recipe = _prepared(table, y, recipe, options)
     aliases, literature = read_aliases(knowledge.aliases), None
+    raw = _read(table, y, options, aliases)
+    raw, recipe = _prepared(with_files_as_batches(raw) if are_cohorts(raw) else raw, recipe)
     if platform:
         raw, recipe = on_platform(raw, recipe, platform, aliases)
     if knowledge.evidence:
@@ -173,8 +181,12 @@ def _discover(
     return _execute(job, out, options)
 
 
-def _prepared(table: Any, y: Any, recipe: Recipe, options: dict[str, Any]) -> tuple[Dataset, Recipe]:
-    data = io.read(table, group_of(io.ReadOptions, options), y=y, need_classes=True)
+def _read(table: Any, y: Any, options: dict[str, Any], aliases: Aliases | None = None) -> Dataset:
+    rename = partial(under_names_of, aliases=aliases or {})
+    return io.read(table, group_of(io.ReadOptions, options), y=y, need_classes=True, rename=rename)
+
+
+def _prepared(data: Dataset, recipe: Recipe) -> tuple[Dataset, Recipe]:
     data, recipe = settle(data.noting(*audit(data)), recipe)
     return prepare(data, recipe), recipe
 
@@ -183,10 +195,10 @@ def _across_cohorts(
     data: Dataset, recipe: Recipe, options: dict[str, Any]
 ) -> tuple[Dataset, Recipe, Protocol, CohortScale | None]:
     protocol, scale = group_of(Protocol, options), None
-    if (cohorts := as_cohorts(data)) is not None:
-        if options.get("folds") is None and can_leave_each_out(cohorts):
+    if are_cohorts(data):
+        if options.get("folds") is None and can_leave_each_out(data):
             protocol = replace(protocol, folds="batch")
-        data, recipe, scale = harmonise(cohorts, recipe, protocol)
+        data, recipe, scale = harmonise(data, recipe, protocol)
     require_folds(data, recipe, protocol)
     return data, recipe, protocol, scale
 

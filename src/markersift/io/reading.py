@@ -1,10 +1,10 @@
 """From any source to a `Dataset`: load, stack, join the sheet, then set classes, groups and batches."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -20,6 +20,8 @@ from markersift.io.names import as_names, as_text, find, key, with_suffixes
 from markersift.io.options import ReadOptions
 from markersift.io.request import Request
 
+Renaming: TypeAlias = Callable[[Dataset, Dataset, Request], Dataset]
+
 
 def read(
     source: Any,
@@ -28,6 +30,7 @@ def read(
     y: Any = None,
     need_classes: bool = False,
     expected: Sequence[str] = (),
+    rename: Renaming | None = None,
 ) -> Dataset:
     """Read samples and their measurements.
 
@@ -43,6 +46,8 @@ def read(
         Whether a table without classes is an error.
     expected
         The features that a signature needs. They settle the orientation, and are never set aside.
+    rename
+        Takes a later table and the first, and gives the later one under the first's names, before stacking.
 
     Returns
     -------
@@ -57,7 +62,7 @@ def read(
     is_finished = len(parts) == 1 and isinstance(parts[0], Dataset)
     if is_finished and options == ReadOptions() and not given and (parts[0].classes or not need_classes):
         return parts[0]
-    data = _reopened(parts[0], request) if is_finished else _load_all(parts, request)
+    data = _reopened(parts[0], request) if is_finished else _load_all(parts, request, rename)
     if options.samples is not None:
         data = joining.join_sheet(data, sheets, request)
     _check_names_met(data, request)
@@ -113,7 +118,7 @@ def _is_several(source: Any) -> bool:
     )
 
 
-def _load_all(parts: list[Any], request: Request) -> Dataset:
+def _load_all(parts: list[Any], request: Request, rename: Renaming | None) -> Dataset:
     if len(parts) == 1:
         return sources.load(parts[0], request)
     paths = [Path(part) for part in parts if sources.is_path(part)]
@@ -134,6 +139,7 @@ def _load_all(parts: list[Any], request: Request) -> Dataset:
         request.findings += [
             replace(finding, message=f"{title}: {finding.message}") for finding in own.findings
         ]
+    loaded[1:] = [rename(part, loaded[0], request) if rename else part for part in loaded[1:]]
     return stacking.stack(loaded, titles, request)
 
 

@@ -8,13 +8,13 @@ import numpy as np
 
 from markersift.arrays import Floats, Ints, Mask
 from markersift.dataset import UNLABELLED, Dataset
-from markersift.errors import InputError
+from markersift.errors import InputError, listing
 from markersift.signature.locked import Signature
 from markersift.stats.intervals import Interval
 from markersift.stats.metrics import Scored
 from markersift.validation.aliases import Aliases
-from markersift.validation.alignment import Aligned
-from markersift.validation.scoring import Calls
+from markersift.validation.alignment import MOST_MISSING, Aligned
+from markersift.validation.scoring import Calls, unusable
 from markersift.validation.transfer import Transfer, transfer
 
 
@@ -35,6 +35,14 @@ class Validation:
             moved = transfer(aligned, wanted)
         except InputError as error:
             raise InputError(f"{data.origin.name}: {error}") from error
+        panel = aligned.X[:, : len(signature.panel)]
+        blank = unusable(aligned, moved) & ~(np.fmax.reduce(panel) > np.fmin.reduce(panel))
+        if blank.mean() > MOST_MISSING:
+            raise InputError(
+                f"In {data.origin.name}, over half of the markers are missing, empty or constant: "
+                f"{listing(np.array(signature.panel)[blank])}. Run `discover --platform` with a list of the "
+                "features that it does measure."
+            )
         return cls(data, y, aligned, moved, Calls.after(aligned, moved))
 
     @property
@@ -51,6 +59,11 @@ class Validation:
     def present(self) -> dict[int, str]:
         """The signature's classes that the cohort has."""
         return {k: self.aligned.signature.classes[k] for k in np.unique(self.scored.y).tolist()}
+
+    @property
+    def was_split(self) -> bool:
+        """Whether one class was standardised as if it were several, which makes its recall meaningless."""
+        return self.transfer.route == "standardise" and len(self.present) == 1
 
     @cached_property
     def metrics(self) -> dict[str, Interval]:

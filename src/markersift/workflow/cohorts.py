@@ -4,24 +4,57 @@ from dataclasses import replace
 
 import numpy as np
 
-from markersift.dataset import Dataset, Finding
+from markersift.dataset import UNLABELLED, Dataset, Finding
 from markersift.evaluation.batches import can_train
 from markersift.evaluation.partition import batch_splits
 from markersift.evaluation.protocol import Protocol
 from markersift.fitting.cohorts import CohortScale, on_common_scale, scales_differ
+from markersift.io.request import Request
 from markersift.io.stacking import FILE
 from markersift.recipe import Recipe
+from markersift.validation.aliases import Aliases
+from markersift.validation.matching import abundance_of, match_names
+from markersift.validation.mirna import minor_arms
 
 
-def as_cohorts(data: Dataset) -> Dataset | None:
-    """The table with its files as batches, if it was stacked from two or more that each mix classes."""
+def under_names_of(later: Dataset, first: Dataset, request: Request, aliases: Aliases) -> Dataset:
+    """Give a table the first table's names for the features that they spell differently."""
+    lacking = first.features[later.positions(first.features) < 0].tolist()
+    spare = np.flatnonzero(first.positions(later.features) < 0)
+    if not lacking or not len(spare):
+        return later
+    lesser = minor_arms(first.features, abundance_of(first))
+    matches = match_names(
+        lacking, later.features[spare].tolist(), abundance_of(later)[spare], aliases, lesser
+    )
+    found = {match.feature: spare[match.columns[0]] for match in matches if match.columns}
+    if not found:
+        return later
+    name, column = next(iter(found.items()))
+    request.note(
+        "names-matched",
+        f"Matched {len(found)} features of {later.origin.name} to other names in {first.origin.name}, such as "
+        f"{later.features[column]!r} to {name!r}.",
+    )
+    kept = np.setdiff1d(np.arange(later.n_features), list(found.values()))
+    features = np.concatenate([later.features[kept], np.array(list(found), object)])
+    return replace(later.columns(np.concatenate([kept, list(found.values())])), features=features)
+
+
+def are_cohorts(data: Dataset) -> bool:
+    """Whether the table was stacked from files of which two or more mix classes, and has no other batches."""
     is_stacked = any(finding.kind == "stacked" for finding in data.origin.findings)
     if not is_stacked or data.annotations is None or (data.batches is not None and data.origin.batch != FILE):
-        return None
+        return False
     files = data.annotations[FILE].to_numpy(object)
-    if sum(len(np.unique(data.y[files == name])) > 1 for name in np.unique(files)) < 2:
-        return None
-    return replace(data, batches=files, origin=replace(data.origin, batch=FILE))
+    return sum(len(set(data.y[files == name]) - {UNLABELLED}) > 1 for name in np.unique(files)) >= 2
+
+
+def with_files_as_batches(data: Dataset) -> Dataset:
+    assert data.annotations is not None
+    return replace(
+        data, batches=data.annotations[FILE].to_numpy(object), origin=replace(data.origin, batch=FILE)
+    )
 
 
 def can_leave_each_out(data: Dataset) -> bool:

@@ -102,7 +102,7 @@ def _poolable(signature: Signature, cohorts: dict[str, Validation]) -> dict[str,
     names = _IN_TABLE[: 5 if signature.positive else 3]
     metrics: dict[str, dict[str, Interval]] = {metric: {} for metric in names}
     for name, cohort in cohorts.items():
-        own = dict(cohort.metrics)
+        own = {} if cohort.was_split else dict(cohort.metrics)
         if "recall" in own:
             metrics.setdefault("recall", {})
             own["sensitivity" if signature.positive in cohort.present.values() else "specificity"] = own[
@@ -172,11 +172,11 @@ def _cohort_worries(described: dict[str, Any], cohort: Validation) -> Iterator[t
             "ambiguous-names",
             f"In {name} the match of {listing(guessed)} is not certain. See the matching table.",
         )
-    if moved.route == "standardise" and len(cohort.present) == 1:
+    if cohort.was_split:
         yield (
             "one-class",
-            f"{name} was standardised as a mix of classes, but its labels show one, so its recall says little. "
-            "Use --transfer rescale, or a signature from `discover --portable`.",
+            f"{name} was standardised as a mix of classes, but its labels show one, so its recall says little "
+            "and is not pooled. Use --transfer rescale, or a signature from `discover --portable`.",
         )
 
 
