@@ -39,7 +39,7 @@ def choose_log_offset(X: Floats, log: Literal["auto", "yes", "no"], rows: Ints |
 
     Such values have a long right tail and either reach past any log scale or span orders of magnitude.
     c is the level below which differences are noise: the typical negative value where background was
-    subtracted, and otherwise 1, or less for a table of fractions.
+    subtracted, and otherwise the lowest decile of the positive values, but at most 1.
     """
     if log == "no":
         return None
@@ -57,7 +57,7 @@ def choose_log_offset(X: Floats, log: Literal["auto", "yes", "no"], rows: Ints |
         return None
     if len(negative) > 0.01 * len(values):
         return float(-negative[len(negative) // 2])
-    return 1.0 if high > 50 else float(min(1.0, positive[len(positive) // 10]))
+    return float(min(1.0, positive[len(positive) // 10]))
 
 
 def fit_preprocessor(

@@ -2,10 +2,13 @@
 
 from collections import deque
 from collections.abc import Callable, Sequence
+from typing import TypeAlias
 
 import numpy as np
 
 from markersift.arrays import Floats
+
+Step: TypeAlias = tuple[Floats, Floats, float]  # a move, the change in gradient, and their dot product
 
 _MEMORY = 10
 _MOST_TRIALS = 20
@@ -16,7 +19,7 @@ def descend(
 ) -> Floats:
     """Go down a convex objective, which gives its value and gradient, until no slope exceeds `tolerance`."""
     value, gradient = objective(point)
-    history: deque[tuple[Floats, Floats, float]] = deque(maxlen=_MEMORY)
+    history: deque[Step] = deque(maxlen=_MEMORY)
     for _ in range(steps):
         if np.abs(gradient).max() <= tolerance:
             break
@@ -36,15 +39,21 @@ def descend(
     return point
 
 
-def _times_inverse_hessian(gradient: Floats, history: Sequence[tuple[Floats, Floats, float]]) -> Floats:
+def _times_inverse_hessian(gradient: Floats, history: Sequence[Step]) -> Floats:
     if not history:
         return gradient / np.linalg.norm(gradient)
+    _, change, curvature = history[-1]
+    scale = curvature / np.vdot(change, change)
+    return two_loops(gradient, history, lambda direction: direction * scale)
+
+
+def two_loops(gradient: Floats, history: Sequence[Step], first_guess: Callable[[Floats], Floats]) -> Floats:
+    """The gradient times the inverse Hessian: a first guess at that product, corrected by past steps."""
     direction, shares = gradient.copy(), []
     for move, change, curvature in reversed(history):
         shares.append(np.vdot(move, direction) / curvature)
         direction -= shares[-1] * change
-    _, change, curvature = history[-1]
-    direction *= curvature / np.vdot(change, change)
+    direction = first_guess(direction)
     for (move, change, curvature), share in zip(history, reversed(shares), strict=True):
         direction += (share - np.vdot(change, direction) / curvature) * move
     return direction

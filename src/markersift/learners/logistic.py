@@ -5,16 +5,19 @@ Samples are columns here: `design` has shape (1 + n_features, n_samples), its fi
 """
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from markersift.arrays import Floats, Ints
 from markersift.errors import ConvergenceError
+from markersift.learners.lbfgs import Step, two_loops
 from markersift.signature.classifier import LinearModel
 from markersift.stats.probabilities import balancing_weights
 
 PENALTY = 10.0
 _MOST_NEWTON_UNKNOWNS = 160
+_MOST_NEWTON_SCORES = 20_000
 _MOST_STEPS = 500
 _MEMORY = 8
 
@@ -57,15 +60,19 @@ class Multinomial:
     def inverse_curvature(self, probabilities: Floats) -> Floats:
         """The inverse Hessian as a stack of blocks: one if it is small, else one for each class alone."""
         n_classes, width = len(probabilities), len(self.design)
-        if n_classes * width <= _MOST_NEWTON_UNKNOWNS:
-            spread = probabilities[:, None] * self.design
-            weighted = spread * self.weights
-            hessian = -weighted.reshape(-1, len(self.y)) @ spread.reshape(-1, len(self.y)).T
-            every = np.arange(n_classes)
-            blocks = hessian.reshape(n_classes, width, n_classes, width)
-            blocks[every, :, every] += weighted @ self.design.T + np.diag(self.ridge)
-            return np.linalg.inv(hessian)[None]
-        blocks = np.empty((n_classes, width, width))
+        if n_classes * width > _MOST_NEWTON_UNKNOWNS or len(self.y) * n_classes > _MOST_NEWTON_SCORES:
+            return self.inverse_blocks(probabilities)
+        spread = probabilities[:, None] * self.design
+        weighted = spread * self.weights
+        hessian = -weighted.reshape(-1, len(self.y)) @ spread.reshape(-1, len(self.y)).T
+        every = np.arange(n_classes)
+        blocks = hessian.reshape(n_classes, width, n_classes, width)
+        blocks[every, :, every] += weighted @ self.design.T + np.diag(self.ridge)
+        return np.linalg.inv(hessian)[None]
+
+    def inverse_blocks(self, probabilities: Floats) -> Floats:
+        """The inverse of each class's own block of the Hessian."""
+        blocks = np.empty((len(probabilities), len(self.design), len(self.design)))
         for k, doubt in enumerate(probabilities * (1 - probabilities)):
             near = np.flatnonzero(doubt > 1e-3)
             rows = self.design[:, near] * np.sqrt(doubt[near] * self.weights[near]).astype(doubt.dtype)
@@ -78,15 +85,15 @@ class Multinomial:
         Returns the coefficients, their loss, and whether the next step promised less than `tolerance`.
         """
         loss, probabilities = self.loss(coef)
-        history: list[tuple[Floats, Floats]] = []
+        history: list[Step] = []
         last_move = last_gradient = coef
         for step in range(steps):
             gradient = self.residuals(probabilities) @ self.design.T + self.ridge * coef
             if step % _MEMORY == 0:
                 inverse, history = self.inverse_curvature(probabilities), []
-            elif np.vdot(last_move, gradient - last_gradient) > 0:
-                history.append((last_move, gradient - last_gradient))
-            move = -_two_loops(gradient, inverse, history)
+            elif (curvature := float(np.vdot(last_move, gradient - last_gradient))) > 0:
+                history.append((last_move, gradient - last_gradient, curvature))
+            move = -two_loops(gradient, history, partial(_times_blocks, inverse))
             if -np.vdot(move, gradient) < tolerance:
                 return coef, loss, True
             for _ in range(30):
@@ -98,16 +105,8 @@ class Multinomial:
         return coef, loss, False
 
 
-def _two_loops(gradient: Floats, inverse: Floats, history: list[tuple[Floats, Floats]]) -> Floats:
-    """Nocedal's recursion: the gradient times the inverse Hessian, as updated by past moves."""
-    direction, shares = gradient, []
-    for move, change in reversed(history):
-        shares.append(np.vdot(move, direction) / np.vdot(move, change))
-        direction = direction - shares[-1] * change
-    direction = (inverse @ direction.reshape(len(inverse), -1, 1)).reshape(gradient.shape)
-    for (move, change), share in zip(history, reversed(shares), strict=True):
-        direction = direction + (share - np.vdot(change, direction) / np.vdot(move, change)) * move
-    return direction
+def _times_blocks(blocks: Floats, direction: Floats) -> Floats:
+    return (blocks @ direction.reshape(len(blocks), -1, 1)).reshape(direction.shape)
 
 
 def fit_logistic(Z: Floats, y: Ints, n_classes: int) -> LinearModel:

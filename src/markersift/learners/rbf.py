@@ -38,10 +38,10 @@ def fit_rbf(Z: Floats, y: Ints, groups: Ints, prior: Floats, seed: int, *, searc
         Covers every class. One that is absent from `y` gets a probability of about 0.
     search : bool
         Choose C and gamma by 4-fold search, on at most about `MOST_SEARCH_ROWS` rows drawn evenly from
-        the classes. Otherwise gamma is 0.5 / n_features, and C grows from 1 at 100 rows to 4 at 1600.
+        the classes. Otherwise gamma is 0.75 / n_features, and C grows from 1 at 100 rows to 4 at 1600.
     """
     # Small tables do better with a softer margin than large ones.
-    setting = Setting(cost=float(np.clip(np.sqrt(len(y) / 100), 1, 4)), gamma=0.5 / Z.shape[1])
+    setting = Setting(cost=float(np.clip(np.sqrt(len(y) / 100), 1, 4)), gamma=0.75 / Z.shape[1])
     if search and np.ptp(y):
         rows = _search_rows(y, seed)
         grid = Grid(y[rows], groups[rows], prior, seed)

@@ -24,8 +24,7 @@ from markersift.tasks import Runner, run_serially
 CAUTIONS = (Caution(damping=2, doubt=200), Caution(damping=1, doubt=40), Caution(damping=0, doubt=100))
 MARGIN = 1.5
 PLENTY = 1000
-_REFINED = 25
-_REFINE_SHORTLIST = 200
+_SPARE = 200  # candidates for `refine` beyond the size of the panel
 
 
 def rank(data: Dataset, recipe: Recipe, run: Runner = run_serially) -> Ranking:
@@ -37,10 +36,10 @@ def rank(data: Dataset, recipe: Recipe, run: Runner = run_serially) -> Ranking:
     log_likelihoods = np.concatenate([scores for _, scores in trials], axis=2)
     losses = [np.mean([calibrated_losses(at_size, y) for at_size in own], axis=0) for own in log_likelihoods]
     best = int(np.argmin([balanced_mean(own, y, groups)[0] for own in losses]))
-    if data.n_samples < PLENTY and not clearly_better(losses[best], losses[0], y, groups, MARGIN):
+    if not clearly_better(losses[best], losses[0], y, groups, MARGIN):
         best = 0
     preprocessor, classes, given = _prepare(data, recipe, None)
-    order = preprocessor.kept[forward(classes, CAUTIONS[best], _depth(data, recipe), given)]
+    order = preprocessor.kept[forward(classes, _cautions(data)[best], _depth(data, recipe), given)]
     folds = tuple(FoldRanking(split, orders[best]) for split, (orders, _) in zip(splits, trials, strict=True))
     return Ranking.from_order(data.features, complete_order(order, data.n_features), folds)
 
@@ -51,15 +50,18 @@ def refine(data: Dataset, recipe: Recipe, ranking: Ranking, size: int) -> Rankin
         return ranking
     preprocessor, classes, given = _prepare(data, recipe, None)
     size = min(size, len(preprocessor.kept))
-    shortlist = forward(classes, CAUTIONS[-1], _REFINE_SHORTLIST, given)[: len(given) + _REFINE_SHORTLIST]
-    weights = (
-        data.n_samples * balancing_weights(data.y) if recipe.prior == "balanced" else np.ones(len(data.y))
-    )
-    search = Search(classes.Z.take(shortlist, axis=1), data.y, weights, data.n_classes)
-    head = shortlist[search.best_panel(min(size, max(_REFINED, len(given))), len(given))]
-    order = preprocessor.kept[forward(classes, CAUTIONS[-1], _depth(data, recipe), head)]
+    shortlist = forward(classes, CAUTIONS[-1], size + _SPARE, given)[: size + _SPARE]
+    balanced = recipe.prior == "balanced"
+    weights = data.n_samples * balancing_weights(data.y) if balanced else np.ones(data.n_samples)
+    search = Search(classes.Z.take(shortlist, axis=1), data.y, weights, data.n_classes, size, len(given))
+    panel = shortlist[search.best_columns()]
+    order = preprocessor.kept[forward(classes, CAUTIONS[-1], _depth(data, recipe), panel)]
     revised = Ranking.from_order(data.features, complete_order(order, data.n_features))
     return replace(revised, folds=ranking.folds)
+
+
+def _cautions(data: Dataset) -> tuple[Caution, ...]:
+    return CAUTIONS if data.n_samples < PLENTY else CAUTIONS[-1:]
 
 
 def _depth(data: Dataset, recipe: Recipe) -> int:
@@ -80,7 +82,7 @@ def _try_cautions(shared: tuple[Dataset, Recipe], split: Split) -> tuple[list[In
     depth = min(recipe.size or _depth(data, recipe), data.n_features)
     sizes = [depth] if recipe.size else [-(-depth // 6), -(-depth // 3), depth]
     orders, scores = [], []
-    for caution in CAUTIONS:
+    for caution in _cautions(data):
         order = forward(classes, caution, depth, given)
         head = order[:depth]
         held_out = preprocessor.only(head).apply(data.X, split.test)

@@ -14,7 +14,7 @@ from markersift.arrays import Floats, Ints
 from markersift.learners.lda import class_means
 
 _SHORTLIST = 300
-_LONGEST_SHORTLIST = 2000
+_LONGEST_SHORTLIST = 600
 
 
 class Caution(NamedTuple):
@@ -94,6 +94,8 @@ def _greedy(effects: Floats, deviations: Floats, depth: int, given: Ints) -> lis
     unexplained = np.ones(gaps.shape[1], np.float32)
     distances = np.zeros(len(gaps), np.float32)
     factor = np.zeros((max(depth, len(given)), gaps.shape[1]), np.float32)
+    # One matrix product is cheaper than a pass over the samples at each of many steps.
+    correlations = deviations.T @ deviations if 12 * depth > gaps.shape[1] else None
     chosen: list[int] = []
     for step in range(len(factor)):
         gains = gaps**2 / (8 * unexplained)
@@ -106,7 +108,8 @@ def _greedy(effects: Floats, deviations: Floats, depth: int, given: Ints) -> lis
         chosen.append(best)
         distances += gains[:, best]
         root = np.sqrt(unexplained[best])
-        factor[step] = (deviations[:, best] @ deviations - factor[:step, best] @ factor[:step]) / root
+        column = deviations[:, best] @ deviations if correlations is None else correlations[best]
+        factor[step] = (column - factor[:step, best] @ factor[:step]) / root
         gaps -= np.outer(gaps[:, best] / root, factor[step])
         unexplained = np.maximum(unexplained - factor[step] ** 2, 1e-3)
     return chosen
