@@ -38,8 +38,11 @@ def main() -> None:
     os.environ.update(OPENBLAS_NUM_THREADS="1", MKL_NUM_THREADS="1", OMP_NUM_THREADS="1")
     # Importing makes many objects and no garbage; collecting less often saves a tenth of a short run.
     gc.set_threshold(200_000, 20, 20)
-    status = run(sys.argv[1:])
-    sys.stdout.flush()
+    try:
+        status = run(sys.argv[1:])
+        sys.stdout.flush()
+    except BrokenPipeError:
+        os._exit(0)  # As under `| head`. Results are written before anything is printed.
     sys.stderr.flush()
     if status == INTERRUPTED:
         os._exit(status)  # An ordinary exit could wait for a thread that is inside a kernel.

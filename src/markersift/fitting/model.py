@@ -82,7 +82,10 @@ class PanelFit:
         Z = squashed(Z)
         matrix = whitening(Z, self.y, n_classes)
         search = self.recipe.method == "svm-rfe" and len(Z) <= _MOST_SEARCHED_ROWS
-        model = fit_rbf(Z @ matrix.T, self.y, self.groups, prior, self.recipe.seed_for("rbf"), search=search)
+        # Trained to a lopsided prior, an SVM's values are flat across the commoner of two classes, and no
+        # sigmoid calibrates them.
+        shares = np.full(2, 0.5) if n_classes == 2 else prior
+        model = fit_rbf(Z @ matrix.T, self.y, self.groups, shares, self.recipe.seed_for("rbf"), search=search)
         return Classifier(model=model, prior=prior.tolist(), whitening=matrix.tolist())
 
     def log_likelihoods(self, name: ClassifierName, sizes: list[int], held_out: Floats) -> Floats:

@@ -11,7 +11,8 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 def kernel(**options: Any) -> Callable[[Function], Function]:
     """Compile a serial function that releases the GIL, and keep the machine code for later runs.
 
-    numba's cache misses an edit to a callee in another file, so kernels call only within their own file.
+    numba's cache misses an edit to a callee in another file, so kernels call only within their own file,
+    or else key their cache on their whole folder, as those of `trees` do.
     """
 
     def compile_lazily(function: Function) -> Function:

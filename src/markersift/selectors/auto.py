@@ -17,14 +17,15 @@ from markersift.ranking import FoldRanking, Ranking
 from markersift.recipe import Recipe
 from markersift.selectors.score_test import Search
 from markersift.selectors.separation import Caution, Classes, forward
+from markersift.signature.classifier import squashed
 from markersift.splits import Split, inner_splits
 from markersift.stats.probabilities import balanced_mean, balancing_weights, calibrated_losses, clearly_better
 from markersift.tasks import Runner, run_serially
 
 CAUTIONS = (Caution(damping=2, doubt=200), Caution(damping=1, doubt=40), Caution(damping=0, doubt=100))
-MARGIN = 1.5
+MARGIN = 2.0  # standard errors
 PLENTY = 1000
-_SPARE = 200  # candidates for `refine` beyond the size of the panel
+_SPARE = 300  # candidates for `refine` beyond the size of the panel
 
 
 def rank(data: Dataset, recipe: Recipe, run: Runner = run_serially) -> Ranking:
@@ -53,7 +54,9 @@ def refine(data: Dataset, recipe: Recipe, ranking: Ranking, size: int) -> Rankin
     shortlist = forward(classes, CAUTIONS[-1], size + _SPARE, given)[: size + _SPARE]
     balanced = recipe.prior == "balanced"
     weights = data.n_samples * balancing_weights(data.y) if balanced else np.ones(data.n_samples)
-    search = Search(classes.Z.take(shortlist, axis=1), data.y, weights, data.n_classes, size, len(given))
+    search = Search(
+        squashed(classes.Z.take(shortlist, axis=1)), data.y, weights, data.n_classes, size, len(given)
+    )
     panel = shortlist[search.best_columns()]
     order = preprocessor.kept[forward(classes, CAUTIONS[-1], _depth(data, recipe), panel)]
     revised = Ranking.from_order(data.features, complete_order(order, data.n_features))

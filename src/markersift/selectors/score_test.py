@@ -13,10 +13,10 @@ from markersift.arrays import Floats, Ints
 from markersift.learners.lda import class_means
 from markersift.learners.logistic import Multinomial, design_of
 
-_PENALTY = 0.3
+_PENALTY = 0.5
 _LARGE_PANEL_PENALTY = 2.0
 _REFIT_STEPS = 8
-_TRIALS = 3
+_TRIALS = 5
 _PASSES = 2
 _OVERSHOOT = 1.6
 _LARGEST_REVISED = 30

@@ -18,7 +18,6 @@ from markersift.selectors.methods import load_method
 from markersift.stats.stability import overlap, selection_frequency, stability
 from markersift.tasks import Runner
 from markersift.workflow import describe
-from markersift.workflow.discover import versions
 from markersift.workflow.run import Run
 
 DEFAULT_METHODS = ("auto", "f-test", "lasso", "rfe", "random-forest", "mrmr", "svm-rfe")
@@ -52,7 +51,6 @@ def compare(data: Dataset, recipes: list[Recipe], protocol: Protocol, run: Runne
         "data": describe.describe_table(data),
         "settings": describe.describe_settings(data, first, protocol)
         | {"method": [r.method for r in recipes]},
-        "versions": versions(),
     }
     tables = {"methods": _method_table(methods), "curve": pd.concat(curves, ignore_index=True)}
     return Run.of("compare", summary, tables | {"overlap": _overlap_table(evaluations)})

@@ -1,8 +1,6 @@
 """`discover` and `evaluate`: nested evaluation of a recipe, and the signature that it ships."""
 
 from dataclasses import replace
-from importlib.metadata import version
-from platform import python_version
 from typing import Any
 
 import numpy as np
@@ -65,7 +63,6 @@ def discover(data: Dataset, recipe: Recipe, protocol: Protocol, run: Runner) -> 
         "folds": [_fold_summary(result) for result in evaluation.results],
         "data": describe.describe_table(data),
         "settings": describe.describe_settings(data, recipe, protocol),
-        "versions": versions(),
     }
     tables = {
         **({} if recipe.panel else {"ranking": ranking.to_frame()}),
@@ -81,11 +78,6 @@ def discover(data: Dataset, recipe: Recipe, protocol: Protocol, run: Runner) -> 
         **({"batches": _batch_table(batches)} if batches else {}),
     }
     return Run.of("evaluate" if recipe.panel else "discover", summary, tables, signature)
-
-
-def versions() -> dict[str, str]:
-    libraries = ("numpy", "scipy", "pandas", "scikit-learn", "numba")
-    return {"Python": python_version()} | {name: version(name) for name in libraries}
 
 
 def _extras(recipe: Recipe, protocol: Protocol) -> Extras:

@@ -25,7 +25,7 @@ def run_key(tables: list[Dataset], *settings: object) -> str:
     digest = hashlib.sha256(repr((__version__, settings)).encode())
     for data in tables:
         for numbers in (data.X, data.y, data.groups):
-            digest.update(np.ascontiguousarray(numbers).data)
+            digest.update(np.ascontiguousarray(numbers).data.cast("B"))
         names = [
             [] if each is None else each.tolist() for each in (data.features, data.samples, data.batches)
         ]

@@ -4,7 +4,9 @@ import json
 import math
 import os
 from dataclasses import asdict, dataclass, field, is_dataclass
+from importlib.metadata import version
 from pathlib import Path
+from platform import python_version
 from typing import Any, Self
 
 import numpy as np
@@ -34,6 +36,11 @@ def plain(value: Any) -> Any:
     return None if isinstance(value, float) and not math.isfinite(value) else value
 
 
+def _versions() -> dict[str, str]:
+    libraries = ("numpy", "scipy", "pandas", "scikit-learn", "numba")
+    return {"Python": python_version()} | {name: version(name) for name in libraries}
+
+
 def _table_path(folder: Path, name: str) -> Path:
     return folder / ("." if name in _MAIN_TABLES else "tables") / f"{name}.csv"
 
@@ -59,7 +66,7 @@ class Run:
             "tables": {name: text_columns(table) for name, table in tables.items()},
             "signature": bool(signature),
         }
-        return cls(plain(head | summary | {"files": files}), tables, signature)
+        return cls(plain(head | summary | {"versions": _versions(), "files": files}), tables, signature)
 
     def write(self, folder: Path) -> None:
         for name, table in self.tables.items():
@@ -76,9 +83,9 @@ class Run:
         folder = Path(folder)
         try:
             summary = json.loads((folder / "summary.json").read_bytes())
-            if (version := summary["format_version"]) > FORMAT_VERSION:
+            if (stored := summary["format_version"]) > FORMAT_VERSION:
                 raise InputError(
-                    f"{folder} has format version {version}, from a later release. Upgrade markersift."
+                    f"{folder} has format version {stored}, from a later release. Upgrade markersift."
                 )
             files = summary["files"]
             tables = {

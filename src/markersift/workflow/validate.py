@@ -18,7 +18,6 @@ from markersift.validation.meta import pool_markers, pool_metrics
 from markersift.validation.scoring import unusable
 from markersift.validation.sharing import shared_samples
 from markersift.workflow import describe
-from markersift.workflow.discover import versions
 from markersift.workflow.panel import sample_table
 from markersift.workflow.run import Run
 
@@ -62,7 +61,6 @@ def validate(
         "pca_variance": shares,
         "literature": None,
         "settings": settings,
-        "versions": versions(),
     }
     by_cohort = {name: _tables(signature, own) for name, own in cohorts.items()}
     tables = {
