@@ -12,7 +12,7 @@ from markersift.signature.scaling import log_scale, standardise
 
 MOST_MISSING = 0.5
 _BLOCK_VALUES = 2**18
-_PROBE_VALUES = 2**16
+_PROBE_ROWS, _PROBE_COLUMNS = 50, 1000
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,9 +43,8 @@ def choose_log_offset(X: Floats, log: Literal["auto", "yes", "no"], rows: Ints |
     """
     if log == "no":
         return None
-    n_rows = len(X) if rows is None else len(rows)
-    probe = X[:, :: max(1, n_rows * X.shape[1] // _PROBE_VALUES)]
-    probe = probe if rows is None else probe[rows]
+    rows = np.arange(len(X)) if rows is None else rows
+    probe = X[:, :: -(-X.shape[1] // _PROBE_COLUMNS)][rows[:: -(-len(rows) // _PROBE_ROWS)]]
     values = np.sort(probe[~np.isnan(probe)])
     positive, negative = values[values > 0], values[values < 0]
     if not len(positive):
@@ -74,7 +73,9 @@ def fit_preprocessor(
     width = max(64, _BLOCK_VALUES // n_rows)
     for start in range(0, X.shape[1], width):
         block = X[:, start : start + width]
-        values = log_scale(block if rows is None else block[rows], offset)
+        block = block if rows is None else block[rows]
+        # A log needs no more digits going in than are wanted coming out; a difference from the mean may.
+        values = log_scale(block if offset is None else block.astype(dtype, copy=False), offset)
         usable, center, scale = column_moments(values)
         if not usable.all():
             values, center, scale = values[:, usable], center[usable], scale[usable]
@@ -92,11 +93,11 @@ def fit_preprocessor(
 
 def column_moments(values: Floats) -> tuple[Floats, Floats, Floats]:
     """Whether each column is usable, its mean, and its SD once the mean fills its gaps."""
-    center = values.mean(axis=0)
+    center = values.mean(axis=0, dtype=np.float64).astype(values.dtype)
     gaps = np.flatnonzero(np.isnan(center))
     measured = np.full(len(center), len(values))
     measured[gaps] = (~np.isnan(values[:, gaps])).sum(axis=0)
-    center[gaps] = np.nansum(values[:, gaps], axis=0) / np.maximum(measured[gaps], 1)
+    center[gaps] = np.nansum(values[:, gaps], axis=0, dtype=np.float64) / np.maximum(measured[gaps], 1)
     deviations = values - center
     deviations[:, gaps] = np.nan_to_num(deviations[:, gaps])
     scale = np.sqrt(np.einsum("ij,ij->j", deviations, deviations) / len(values))

@@ -23,7 +23,7 @@ class Extras:
     Attributes
     ----------
     curve : "none", "quick" or "final"
-        Other sizes, under the classifier of the size search or under the signature's own.
+        Other sizes, under `sizing_classifier` or under the signature's own.
     eight : tuple
         Where to run the ensemble's eight classifiers: on the "panel", on "all" features, or both.
     """

@@ -7,6 +7,7 @@ import numpy as np
 from markersift.arrays import Floats, Ints
 from markersift.dataset import Dataset
 from markersift.fitting.model import PanelFit, class_prior
+from markersift.learners.lda import lda_prefixes
 from markersift.ranking import FoldRanking
 from markersift.recipe import ClassifierName, Recipe
 from markersift.stats.probabilities import (
@@ -18,6 +19,8 @@ from markersift.stats.probabilities import (
 )
 
 _SIZES = (1, 2, 3, 5, 7, 10, 15, 20, 25, 30, 40, 50, 75, 100, 150, 200, 300, 500, 1000)
+_USUAL_SIZE = 10
+_NEGLIGIBLE_GAIN = 1e-3  # in the Brier score: not worth another assay
 _LEAST_ROWS_FOR_RBF = 150
 _MOST_ROWS_FOR_RBF_SIZES = 300
 _ENOUGH_HELD_OUT = 1500
@@ -51,7 +54,7 @@ def classifiers_to_try(data: Dataset, recipe: Recipe) -> list[ClassifierName]:
 
 
 def sizing_classifier(data: Dataset, name: ClassifierName) -> ClassifierName:
-    """The classifier that is fitted at every size: the final one, unless the table makes that too dear."""
+    """The classifier for a curve over all sizes: the final one, unless the table makes that too dear."""
     dear = data.n_samples > _MOST_ROWS_FOR_RBF_SIZES if name == "rbf" else name == "logistic"
     return _quick_linear(data) if dear else name
 
@@ -82,6 +85,16 @@ class InnerLoop:
         parts = [fit.log_likelihoods(name, sizes, fit.z_scores(self.data, test)) for fit, test in pairs]
         return np.concatenate(parts, axis=1)
 
+    def size_scores(self, name: ClassifierName, sizes: list[int]) -> Floats:
+        """Discriminant analysis stands in for a linear classifier, since one fit serves every size."""
+        if name == "rbf" or self.fits[0].recipe.portable:
+            return self.scores(name, sizes, len(self.fits))
+        parts = [
+            lda_prefixes(fit.Z, fit.y, self.data.n_classes, fit.z_scores(self.data, test), sizes)
+            for fit, test in zip(self.fits, self.tests, strict=True)
+        ]
+        return np.concatenate(parts, axis=1)
+
 
 def choose(data: Dataset, recipe: Recipe, folds: tuple[FoldRanking, ...]) -> Choice:
     """Take the size with the best class-balanced Brier score, then the classifier at that size."""
@@ -106,14 +119,21 @@ def choose(data: Dataset, recipe: Recipe, folds: tuple[FoldRanking, ...]) -> Cho
 
 
 def _best_size(loop: InnerLoop, name: ClassifierName, sizes: list[int], one_se: bool) -> int:
+    """The size whose Brier score is best once it is charged the standard error of its lead over ten markers.
+
+    With few samples the plain minimum is often a lucky one or two markers, which then do worse than ten.
+    """
     y, groups = loop.truth(len(loop.fits))
-    curve = [
-        balanced_mean(calibrated_losses(s, y), y, groups) for s in loop.scores(name, sizes, len(loop.fits))
-    ]
-    best, error = min(curve)
-    # A gain in the third decimal of the Brier score is not worth another assay.
-    allowed = best + max(error * one_se, 1e-3)
-    return next(size for size, (loss, _) in zip(sizes, curve, strict=True) if loss <= allowed)
+    losses = [calibrated_losses(scores, y) for scores in loop.size_scores(name, sizes)]
+    usual = losses[int(np.abs(np.array(sizes) - _USUAL_SIZE).argmin())]
+    charged = np.array([sum(balanced_mean(own - usual, y, groups)) for own in losses])
+    best = int(np.argmax(charged <= charged.min() + _NEGLIGIBLE_GAIN))
+    if not one_se:
+        return sizes[best]
+    allowed = sum(balanced_mean(losses[best], y, groups))
+    return next(
+        k for k, own in zip(sizes, losses, strict=True) if balanced_mean(own, y, groups)[0] <= allowed
+    )
 
 
 def _threshold(data: Dataset, recipe: Recipe, probabilities: Floats, y: Ints) -> float | None:

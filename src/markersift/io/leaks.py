@@ -66,19 +66,20 @@ def class_copies(data: Dataset) -> Ints:
     for a, b in pairwise(probe):
         if data.y[a] == data.y[b]:
             possible &= ~(np.abs(data.X[a] - data.X[b]) > 0) | (whole & ~among_counts)
+    most_codes = max(_MOST_CODES, data.n_classes)
     copies = [
         start + j
         for start in range(0, data.n_features, 512)
-        for j in _varying(data.X[:, start : start + 512], possible[start : start + 512])
+        for j in _few_valued(data.X[:, start : start + 512], possible[start : start + 512], rows, most_codes)
         if _codes_class(data.X[rows, start + j], y, among_counts)
     ]
     return np.array(copies, int)
 
 
-def _varying(block: Floats, possible: Mask) -> Ints:
+def _few_valued(block: Floats, possible: Mask, rows: Ints, most: int) -> Ints:
     columns = np.flatnonzero(possible)
-    values = block[:, columns]
-    return columns[np.fmax.reduce(values, axis=0) > np.fmin.reduce(values, axis=0)]
+    steps = np.sum(np.diff(np.sort(block[np.ix_(rows, columns)].T, axis=1), axis=1) > 0, axis=1)
+    return columns[(steps > 0) & (steps < most)]
 
 
 def _codes_class(values: Floats, y: Ints, among_counts: bool) -> bool:

@@ -15,6 +15,7 @@ from markersift.splits import assign_folds
 GAMMAS = 2.0 ** np.arange(-5, 4, 2)
 CALIBRATION_FOLDS = 4
 MOST_SEARCH_ROWS = 1000
+_LARGEST_FIXED_COST = 4
 
 # A normal prior on the spread of a pair's log odds keeps the slope finite when the classes separate.
 # Platt's softened targets do that too, but among many classes they make every prediction too timid.
@@ -41,7 +42,9 @@ def fit_rbf(Z: Floats, y: Ints, groups: Ints, prior: Floats, seed: int, *, searc
         the classes. Otherwise gamma is 0.75 / n_features, and C grows from 1 at 100 rows to 4 at 1600.
     """
     # Small tables do better with a softer margin than large ones.
-    setting = Setting(cost=float(np.clip(np.sqrt(len(y) / 100), 1, 4)), gamma=0.75 / Z.shape[1])
+    setting = Setting(
+        cost=float(np.clip(np.sqrt(len(y) / 100), 1, _LARGEST_FIXED_COST)), gamma=0.75 / Z.shape[1]
+    )
     if search and np.ptp(y):
         rows = _search_rows(y, seed)
         grid = Grid(y[rows], groups[rows], prior, seed)
@@ -76,7 +79,9 @@ def fit_at(setting: Setting, Z: Floats, y: Ints, groups: Ints, prior: Floats, se
     cost = setting.cost * _row_weights(y, prior)
     # Not the folds of the search, on which the winning setting looks better than it is.
     part = assign_folds(y, groups, CALIBRATION_FOLDS, seed + 1)
-    grams = _PairGrams([Z[rows] for rows in members], setting.gamma)
+    # Single precision is twice as fast, and its rounding matters only at the large C of a search.
+    points = Z.astype(np.float32) if setting.cost <= _LARGEST_FIXED_COST and len(y) > MOST_SEARCH_ROWS else Z
+    grams = _PairGrams([points[rows] for rows in members], setting.gamma)
     work = scratch_for(grams.widest)
     coef = np.zeros((len(y), len(present) - 1))
     bias, slope, offset = np.zeros((3, len(present) * (len(present) - 1) // 2))

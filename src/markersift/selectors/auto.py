@@ -5,8 +5,6 @@ only when it is clearly better on the method's own folds. With many samples, `re
 panel under a multinomial model.
 """
 
-from dataclasses import replace
-
 import numpy as np
 
 from markersift.arrays import Floats, Ints
@@ -32,15 +30,10 @@ def rank(data: Dataset, recipe: Recipe, run: Runner = run_serially) -> Ranking:
     """Rank with the caution that does best on held-out folds."""
     splits = inner_splits(data.y, data.groups, recipe.rank_folds, recipe.seed_for("folds"))
     trials = run("auto", _try_cautions, (data, recipe), splits)
-    held_out = np.concatenate([split.test for split in splits])
-    y, groups = data.y[held_out], data.groups[held_out]
-    log_likelihoods = np.concatenate([scores for _, scores in trials], axis=2)
-    losses = [np.mean([calibrated_losses(at_size, y) for at_size in own], axis=0) for own in log_likelihoods]
-    best = int(np.argmin([balanced_mean(own, y, groups)[0] for own in losses]))
-    if not clearly_better(losses[best], losses[0], y, groups, MARGIN):
-        best = 0
+    best = _best_caution(data, splits, [scores for _, scores in trials])
     preprocessor, classes, given = _prepare(data, recipe, None)
-    order = preprocessor.kept[forward(classes, _cautions(data)[best], _depth(data, recipe), given)]
+    depth = _depth(data, recipe) + _SPARE * (data.n_samples >= PLENTY)
+    order = preprocessor.kept[forward(classes, _cautions(data)[best], depth, given)]
     folds = tuple(FoldRanking(split, orders[best]) for split, (orders, _) in zip(splits, trials, strict=True))
     return Ranking.from_order(data.features, complete_order(order, data.n_features), folds)
 
@@ -51,16 +44,30 @@ def refine(data: Dataset, recipe: Recipe, ranking: Ranking, size: int) -> Rankin
         return ranking
     preprocessor, classes, given = _prepare(data, recipe, None)
     size = min(size, len(preprocessor.kept))
-    shortlist = forward(classes, CAUTIONS[-1], size + _SPARE, given)[: size + _SPARE]
+    shortlist = preprocessor.kept.searchsorted(ranking.order[: min(size + _SPARE, len(preprocessor.kept))])
     balanced = recipe.prior == "balanced"
     weights = data.n_samples * balancing_weights(data.y) if balanced else np.ones(data.n_samples)
     search = Search(
         squashed(classes.Z.take(shortlist, axis=1)), data.y, weights, data.n_classes, size, len(given)
     )
     panel = shortlist[search.best_columns()]
-    order = preprocessor.kept[forward(classes, CAUTIONS[-1], _depth(data, recipe), panel)]
-    revised = Ranking.from_order(data.features, complete_order(order, data.n_features))
-    return replace(revised, folds=ranking.folds)
+    if size < (depth := _depth(data, recipe)):
+        panel = forward(classes, CAUTIONS[-1], depth, panel)[:depth]
+    head = preprocessor.kept[panel]
+    return Ranking.from_order(
+        data.features, np.concatenate([head, ranking.order[~np.isin(ranking.order, head)]])
+    )
+
+
+def _best_caution(data: Dataset, splits: list[Split], log_likelihoods: list[Floats]) -> int:
+    if len(_cautions(data)) == 1:
+        return 0
+    held_out = np.concatenate([split.test for split in splits])
+    y, groups = data.y[held_out], data.groups[held_out]
+    pooled = np.concatenate(log_likelihoods, axis=2)
+    losses = [np.mean([calibrated_losses(at_size, y) for at_size in own], axis=0) for own in pooled]
+    best = int(np.argmin([balanced_mean(own, y, groups)[0] for own in losses]))
+    return best if clearly_better(losses[best], losses[0], y, groups, MARGIN) else 0
 
 
 def _cautions(data: Dataset) -> tuple[Caution, ...]:

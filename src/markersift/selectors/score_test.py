@@ -57,8 +57,8 @@ class Search:
             before = panel.columns
             for column in before[self.n_given :]:
                 without = self._without(panel, column)
-                rivals = [j for j in self._promising(without)[:_TRIALS] if j != column]
-                panel = _best([panel, *(self._with(without, j) for j in rivals)])
+                rivals = [j for j in self._promising(without, _TRIALS) if j != column]
+                panel = _best([panel, *(self._with(without, [j]) for j in rivals)])
             if panel.columns == before:
                 break
         return panel.columns
@@ -66,8 +66,14 @@ class Search:
     def _grown(self, size: int) -> Panel:
         panel = self._refit([], np.zeros((self.n_classes, 1)), _REFIT_STEPS)
         while (step := len(panel.columns)) < size:
-            column = step if step < self.n_given else self._promising(panel)[0]
-            panel = self._with(panel, column, _REFIT_STEPS if step < 2 * _LARGEST_REVISED else 3)
+            if step < self.n_given:
+                panel = self._with(panel, [step])
+            elif self.size <= _LARGEST_REVISED:
+                panel = self._with(panel, self._promising(panel, 1))
+            else:
+                # Late in a large panel each marker settles its own few samples, so several can enter at once.
+                entering = self._promising(panel, min(1 + step // 12, size - step), together=True)
+                panel = self._with(panel, entering, _REFIT_STEPS // 2)
         return panel
 
     def _problem(self, columns: list[int]) -> Multinomial:
@@ -79,8 +85,9 @@ class Search:
         coef, loss, _ = self._problem(columns).minimise(start, steps, 1e-4 * len(self.y))
         return Panel(columns, coef, loss)
 
-    def _with(self, panel: Panel, column: int, steps: int = _REFIT_STEPS) -> Panel:
-        return self._refit([*panel.columns, column], np.pad(panel.coef, ((0, 0), (0, self.n_terms))), steps)
+    def _with(self, panel: Panel, columns: list[int], steps: int = _REFIT_STEPS) -> Panel:
+        start = np.pad(panel.coef, ((0, 0), (0, self.n_terms * len(columns))))
+        return self._refit(panel.columns + columns, start, steps)
 
     def _without(self, panel: Panel, column: int) -> Panel:
         own = 1 + panel.columns.index(column) * self.n_terms + np.arange(self.n_terms)
@@ -95,8 +102,8 @@ class Search:
         places = np.argsort(statistic.reshape(-1, self.n_terms).sum(axis=1), kind="stable")
         return [panel.columns[place] for place in places if place >= self.n_given]
 
-    def _promising(self, panel: Panel) -> list[int]:
-        """The absent columns by their score statistic, with each class's information taken alone."""
+    def _promising(self, panel: Panel, count: int, *, together: bool = False) -> list[int]:
+        """The best absent columns by the score test, each class taken alone: as rivals, or to enter together."""
         problem, inside = self._problem(panel.columns), panel.columns
         probabilities = problem.loss(panel.coef)[1]
         residuals, doubt = problem.residuals(probabilities), probabilities * (1 - probabilities)
@@ -114,8 +121,18 @@ class Search:
         slopes = np.linalg.solve(self.covariance[np.ix_(inside, inside)], self.covariance[inside])
         rows -= slopes.T.astype(np.float32) @ rows[inside]
         information = np.square(rows) @ doubt - (rows @ doubt) ** 2 / total
-        statistic = np.sum(score**2 / (np.maximum(information, 0) + self.penalty), axis=1)
-        return [j for j in np.argsort(-statistic, kind="stable").tolist() if j not in inside]
+        by_class = score**2 / (np.maximum(information, 0) + self.penalty)
+        picked: list[int] = []
+        for _ in range(min(count, len(rows) - len(inside))):
+            statistic = by_class.sum(axis=1)
+            statistic[inside + picked] = -1
+            picked.append(int(statistic.argmax()))
+            if together:
+                # The next should help other classes, and not be this one's twin.
+                by_class /= 1 + 4 * by_class[picked[-1]] / (by_class[picked[-1]].max() + 1e-9)
+                twins = self.covariance[picked[-1]] ** 2 / self.covariance.diagonal()
+                by_class *= (1 - twins / twins[picked[-1]])[:, None]
+        return picked
 
 
 def _best(panels: list[Panel]) -> Panel:

@@ -35,38 +35,38 @@ class Caution(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Classes:
-    """The class means and pooled SD of each z-scored feature, with its SD before scaling."""
+    """The class means and pooled SD of each z-scored feature, its SD before scaling, and the median raw SD."""
 
     Z: Floats
     y: Ints
     means: Floats
     spread: Floats
     scale: Floats
+    typical: float
 
     @classmethod
     def of(cls, Z: Floats, y: Ints, scale: Floats) -> Self:
         present, codes = np.unique(y, return_inverse=True)
         means, sizes = class_means(Z, codes, len(present))
         within = (len(y) - sizes @ means.astype(np.float64) ** 2) / max(len(y) - len(present), 1)
-        return cls(Z, codes, means, np.sqrt(np.maximum(within, 1e-4)), scale)
+        spread = np.sqrt(np.maximum(within, 1e-4))
+        return cls(Z, codes, means, spread, scale, float(np.median(spread * scale)))
 
     def effects(self, damping: float) -> Floats:
         """Class means over the damped SD, on the scale of the undamped ones."""
-        raw = self.spread * self.scale
-        typical = np.median(raw)
-        weights = (1 + damping) * self.scale / (raw + damping * typical)
+        weights = (1 + damping) * self.scale / (self.spread * self.scale + damping * self.typical)
         return ((self.means - self.means.mean(axis=0)) * weights).astype(np.float32)
 
 
 def forward(classes: Classes, caution: Caution, depth: int, given: Ints) -> Ints:
     """Every column, best first: those given, then chosen ones up to `depth`, then the rest by effect."""
     effects = classes.effects(caution.damping)
-    by_effect = np.argsort(-np.einsum("kj,kj->j", effects, effects), kind="stable")
+    by_effect = np.argsort(-np.einsum("kj,kj->j", effects, effects))
     if len(effects) < 2:
         return by_effect
     n_samples = len(classes.y)
     length = int(np.clip(n_samples // 2, max(_SHORTLIST, 2 * depth), max(_LONGEST_SHORTLIST, 2 * depth)))
-    shortlist = np.union1d(_strongest(effects, length), given)
+    shortlist = np.union1d(by_effect[:length] if len(effects) == 2 else _strongest(effects, length), given)
     freedom = max(n_samples - len(effects), 1)
     deviations = classes.Z.take(shortlist, axis=1)
     deviations -= classes.means[:, shortlist][classes.y]
@@ -74,7 +74,7 @@ def forward(classes: Classes, caution: Caution, depth: int, given: Ints) -> Ints
     deviations *= (np.sqrt(trust / freedom) / classes.spread[shortlist]).astype(deviations.dtype)
     start = np.searchsorted(shortlist, given)
     chosen = shortlist[_greedy(effects[:, shortlist], deviations, min(depth, len(shortlist)), start)]
-    return np.concatenate([chosen, by_effect[~np.isin(by_effect, chosen)]])
+    return np.concatenate([chosen, by_effect[np.isin(by_effect, chosen, invert=True, kind="table")]])
 
 
 def _strongest(effects: Floats, length: int) -> Ints:
@@ -110,7 +110,7 @@ def _greedy(effects: Floats, deviations: Floats, depth: int, given: Ints) -> lis
         root = np.sqrt(unexplained[best])
         column = deviations[:, best] @ deviations if correlations is None else correlations[best]
         factor[step] = (column - factor[:step, best] @ factor[:step]) / root
-        gaps -= np.outer(gaps[:, best] / root, factor[step])
+        gaps -= gaps[:, best, None] / root * factor[step]
         unexplained = np.maximum(unexplained - factor[step] ** 2, 1e-3)
     return chosen
 

@@ -1,10 +1,14 @@
 """The arithmetic that takes raw values to a model's scale, shared by fitting and prediction."""
 
+import math
+
 import numpy as np
 from pydantic import PositiveFloat
 
 from markersift.arrays import Floats
 from markersift.signature.record import Record
+
+_BITS_PER_NAT = 1 / math.log(2)
 
 
 def log_scale(X: Floats, offset: float | None) -> Floats:
@@ -13,7 +17,9 @@ def log_scale(X: Floats, offset: float | None) -> Floats:
         return X.copy()
     values = np.maximum(X, 0)
     values += offset
-    return np.log2(values, out=values)
+    np.log(values, out=values)  # NumPy vectorises this on more processors than it does log2.
+    values *= _BITS_PER_NAT
+    return values
 
 
 def standardise(values: Floats, center: Floats, scale: Floats) -> Floats:

@@ -31,6 +31,7 @@ def fit_sharpness(log_likelihoods: Floats, y: Ints) -> float:
     happens to be classified perfectly does not give certainty.
     """
     n_classes = log_likelihoods.shape[1]
+    log_likelihoods = (log_likelihoods - log_likelihoods.max(axis=1, keepdims=True)).astype(np.float32)
     weights = balancing_weights(y)
     doubt = 1 / (np.bincount(y)[y] + 2) / (n_classes - 1)
     own = log_likelihoods[np.arange(len(y)), y]

@@ -26,7 +26,7 @@ def run_key(tables: list[Dataset], *settings: object) -> str:
     for data in tables:
         for numbers in (data.X, data.y, data.groups):
             digest.update(np.ascontiguousarray(numbers).data.cast("B"))
-        names = [
+        names: list[list[str]] = [
             [] if each is None else each.tolist() for each in (data.features, data.samples, data.batches)
         ]
         digest.update(repr((names, data.classes, data.origin)).encode())
