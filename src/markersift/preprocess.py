@@ -11,7 +11,7 @@ from markersift.errors import InputError
 from markersift.signature.scaling import log_scale, standardise
 
 MOST_MISSING = 0.5
-_BLOCK_VALUES = 2**18
+_BLOCK_VALUES = 2**16
 _PROBE_ROWS, _PROBE_COLUMNS = 50, 1000
 
 

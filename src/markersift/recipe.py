@@ -172,7 +172,7 @@ class Recipe(Selection, Sizing, Modelling):
     def largest_size(self, n_classes: int) -> int:
         """How far down a ranking the panel, or the curve of accuracy against size, may reach."""
         default = max(30, min(100, 4 * n_classes), self.size or 0, len(self.include))
-        return len(self.panel) or self.max_size or default
+        return len({*self.panel, *self.include}) if self.panel else self.max_size or default
 
     def at(self, *place: int | str) -> Self:
         """The same recipe with the random numbers of a repeat, fold or permutation."""

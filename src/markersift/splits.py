@@ -26,27 +26,33 @@ def assign_folds(y: Ints, groups: Ints, folds: Folds, seed: int) -> Ints:
     if folds == "loo" or folds >= n_groups:
         return group_of
     rng = np.random.default_rng(seed)
-    if n_groups == len(y):
-        shuffled = rng.permutation(len(y))
-        fold_of = np.empty(len(y), np.int64)
-        fold_of[shuffled[np.argsort(y[shuffled], kind="stable")]] = np.arange(len(y)) % folds
-        return fold_of
     counts = np.zeros((n_groups, int(y.max()) + 1))
     np.add.at(counts, (group_of, y), 1)
-    return _pack_groups(counts, folds, rng)[group_of]
+    shuffled = rng.permutation(n_groups)
+    alone = counts[shuffled].sum(axis=1) == 1
+    fold_of, filled = np.empty(n_groups, np.int64), np.zeros((folds, counts.shape[1]))
+    _pack_groups(counts, shuffled[~alone], fold_of, filled)
+    _deal_singles(counts.argmax(axis=1), shuffled[alone], fold_of, filled)
+    return fold_of[group_of]
 
 
-def _pack_groups(counts: Ints, folds: int, rng: np.random.Generator) -> Ints:
+def _pack_groups(counts: Ints, groups: Ints, fold_of: Ints, filled: Ints) -> None:
     """Greedy packing: the group holding most of a class goes first, to the fold with least of its classes."""
-    shares = counts / np.maximum(counts.sum(axis=0), 1)
-    shuffled = rng.permutation(len(shares))
-    filled = np.zeros((folds, shares.shape[1]))
-    fold_of = np.empty(len(shares), np.int64)
-    for group in shuffled[np.argsort(-shares[shuffled].max(axis=1), kind="stable")]:
-        fold = np.lexsort((filled.sum(axis=1), (filled @ shares[group]).round(12)))[0]
-        filled[fold] += shares[group]
-        fold_of[group] = fold
-    return fold_of
+    sizes = np.maximum(counts.sum(axis=0), 1)
+    for group in groups[np.argsort(-(counts[groups] / sizes).max(axis=1), kind="stable")]:
+        crowding = filled @ (counts[group] / sizes**2)
+        fold_of[group] = fold = np.lexsort((filled.sum(axis=1), crowding.round(14)))[0]
+        filled[fold] += counts[group]
+
+
+def _deal_singles(class_of: Ints, groups: Ints, fold_of: Ints, filled: Ints) -> None:
+    """Deal each class's groups of one row so as to level that class, and then the folds' sizes."""
+    for k in range(filled.shape[1]):
+        own = groups[class_of[groups] == k]
+        by_size = np.argsort(filled.sum(axis=1), kind="stable")
+        levels = filled[by_size, k] + np.arange(len(own))[:, None]
+        fold_of[own] = by_size[np.argsort(levels, axis=None, kind="stable")[: len(own)] % len(filled)]
+        filled[:, k] += np.bincount(fold_of[own], minlength=len(filled))
 
 
 def splits_of(fold_of: Ints) -> list[Split]:

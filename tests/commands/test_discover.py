@@ -55,7 +55,8 @@ def test_markers_have_direction_frequency_and_substitutes(table):
     table["twin"] = table["x18"] + 0.01 * table["x0"]
     result = markersift.discover(table, size=2, include=["x18", "x19"], **QUICK)
     markers = result.markers.set_index("feature")
-    assert markers.loc["x18", ["direction", "frequency", "substitutes"]].tolist() == ["up", 1, "twin"]
+    assert markers.loc["x18", ["direction", "frequency"]].tolist() == ["up", 1]
+    assert markers.loc["x18", "substitutes"].startswith("twin")
     assert markers.loc["x19", "direction"] == "down"
 
 

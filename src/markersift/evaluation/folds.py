@@ -63,7 +63,7 @@ def score_fold(data: Dataset, recipe: Recipe, extras: Extras, fold: OuterFold) -
     if extras.curve != "none":
         result = _with_curve(result, fit, held_out, quick=extras.curve == "quick")
     if recipe.include:
-        alone = fit.lock(fit.data.positions(recipe.include), fit.choice)
+        alone = fit.lock(replace(fit.choice, size=len(recipe.include)))
         result = replace(result, included=predictions_of(alone, held_out))
     return replace(result, eight=_eight_classifiers(fit, held_out, extras))
 
@@ -74,11 +74,7 @@ def _with_curve(result: FoldResult, fit: Fit, held_out: Dataset, *, quick: bool)
     for size in candidate_sizes(fit.data, fit.recipe):
         choice = Choice(size, name, fit.choice.sharpness)
         same = choice == fit.choice
-        curve[size] = (
-            result.predictions
-            if same
-            else predictions_of(fit.lock(fit.ranking.order[:size], choice), held_out)
-        )
+        curve[size] = result.predictions if same else predictions_of(fit.lock(choice), held_out)
     return replace(result, curve=curve, curve_classifier=name)
 
 

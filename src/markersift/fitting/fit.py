@@ -8,7 +8,7 @@ import numpy as np
 from markersift.arrays import Ints
 from markersift.dataset import Dataset, default_positive
 from markersift.fitting.candidates import Candidates
-from markersift.fitting.choice import Choice, choose, classifiers_to_try, needs_inner_loop
+from markersift.fitting.choice import Choice, candidate_sizes, choose, classifiers_to_try, needs_inner_loop
 from markersift.fitting.model import PanelFit
 from markersift.preprocess import complete_order
 from markersift.ranking import FoldRanking, Ranking
@@ -33,13 +33,18 @@ class Fit:
 
     @cached_property
     def signature(self) -> Signature:
-        return self.lock(self.ranking.order[: self.choice.size], self.choice)
+        return self.lock(self.choice)
 
-    def lock(self, columns: Ints, choice: Choice) -> Signature:
-        """A signature on any columns of `data`."""
-        fit = PanelFit.on(self.data, self.recipe, columns)
-        classifier = fit.classifier(choice.classifier, len(columns))
-        panel = self.data.features[columns].tolist()
+    @cached_property
+    def _head(self) -> PanelFit:
+        return PanelFit.on(
+            self.data, self.recipe, self.ranking.order[: candidate_sizes(self.data, self.recipe)[-1]]
+        )
+
+    def lock(self, choice: Choice) -> Signature:
+        """A signature on the best features of the ranking."""
+        classifier = self._head.classifier(choice.classifier, choice.size)
+        panel = self.data.features[self.ranking.order[: choice.size]].tolist()
         return Signature(
             classes=list(self.data.classes),
             positive=self.recipe.positive,
@@ -47,7 +52,7 @@ class Fit:
             panel=panel,
             covariates=[name for name in self.recipe.covariates if name in panel],
             normalisation=self.candidates.normalisation,
-            scaling=fit.scaling,
+            scaling=self._head.scaling.head(choice.size),
             classifier=classifier.model_copy(update={"sharpness": choice.sharpness}),
         )
 
@@ -75,7 +80,7 @@ def _settled(data: Dataset, recipe: Recipe) -> Recipe:
         recipe,
         positive=(recipe.positive or default_positive(data.classes)) if data.n_classes == 2 else None,
         classifier="lda" if recipe.portable else recipe.classifier,
-        size=len({*recipe.panel, *recipe.include}) if recipe.panel else recipe.size,
+        size=recipe.largest_size(data.n_classes) if recipe.panel else recipe.size,
         rank_folds=recipe.rank_folds or (_NESTED_SVM_RFE_FOLDS if recipe.method == "svm-rfe" else None),
     )
 

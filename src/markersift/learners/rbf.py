@@ -13,7 +13,7 @@ from markersift.signature.rbf import RbfModel
 from markersift.splits import assign_folds
 
 GAMMAS = 2.0 ** np.arange(-5, 4, 2)
-CALIBRATION_FOLDS = 4
+CALIBRATION_FOLDS = 4  # One fewer on a large table.
 MOST_SEARCH_ROWS = 1000
 _LARGEST_FIXED_COST = 4
 
@@ -78,7 +78,7 @@ def fit_at(setting: Setting, Z: Floats, y: Ints, groups: Ints, prior: Floats, se
     members = [np.flatnonzero(y == k) for k in present]
     cost = setting.cost * _row_weights(y, prior)
     # Not the folds of the search, on which the winning setting looks better than it is.
-    part = assign_folds(y, groups, CALIBRATION_FOLDS, seed + 1)
+    part = assign_folds(y, groups, CALIBRATION_FOLDS - (len(y) > MOST_SEARCH_ROWS), seed + 1)
     # Single precision is twice as fast, and its rounding matters only at the large C of a search.
     points = Z.astype(np.float32) if setting.cost <= _LARGEST_FIXED_COST and len(y) > MOST_SEARCH_ROWS else Z
     grams = _PairGrams([points[rows] for rows in members], setting.gamma)

@@ -14,6 +14,7 @@ from markersift.arrays import Floats, Ints
 from markersift.learners.lda import class_means
 
 _SHORTLIST = 300
+_SETTLED = 10  # A pair whose bound is e^10 times below the worst no longer sways the choice.
 _LONGEST_SHORTLIST = 600
 
 
@@ -73,7 +74,9 @@ def forward(classes: Classes, caution: Caution, depth: int, given: Ints) -> Ints
     trust = freedom**2 / (freedom**2 + caution.doubt**2)
     deviations *= (np.sqrt(trust / freedom) / classes.spread[shortlist]).astype(deviations.dtype)
     start = np.searchsorted(shortlist, given)
-    chosen = shortlist[_greedy(effects[:, shortlist], deviations, min(depth, len(shortlist)), start)]
+    chosen = shortlist[
+        _greedy(effects.take(shortlist, axis=1), deviations, min(depth, len(shortlist)), start)
+    ]
     return np.concatenate([chosen, by_effect[np.isin(by_effect, chosen, invert=True, kind="table")]])
 
 
@@ -88,35 +91,39 @@ def _strongest(effects: Floats, length: int) -> Ints:
 
 
 def _greedy(effects: Floats, deviations: Floats, depth: int, given: Ints) -> list[int]:
-    """A pivoted Cholesky factorisation of the shrunken correlations, with `gaps` as its right-hand sides."""
+    """A pivoted Cholesky factorisation of the shrunken correlations, with `effects` as its right-hand sides."""
     first, second = np.triu_indices(len(effects), 1)
-    gaps = effects[first] - effects[second]
-    unexplained = np.ones(gaps.shape[1], np.float32)
-    distances = np.zeros(len(gaps), np.float32)
-    factor = np.zeros((max(depth, len(given)), gaps.shape[1]), np.float32)
+    unexplained = np.ones(effects.shape[1], np.float32)
+    exponents = np.zeros(len(first), np.float32)
+    factor = np.zeros((max(depth, len(given)), effects.shape[1]), np.float32)
     # One matrix product is cheaper than a pass over the samples at each of many steps.
-    correlations = deviations.T @ deviations if 12 * depth > gaps.shape[1] else None
+    correlations = deviations.T @ deviations if 12 * depth > effects.shape[1] else None
     chosen: list[int] = []
     for step in range(len(factor)):
-        gains = gaps**2 / (8 * unexplained)
         if step < len(given):
             best = int(given[step])
         else:
-            bounds = -gains[0] if len(gaps) == 1 else _summed_bounds(distances, gains)
+            bounds = _bounds_after_adding(effects, unexplained, exponents, first, second)
             bounds[chosen] = np.inf
             best = int(bounds.argmin())
         chosen.append(best)
-        distances += gains[:, best]
         root = np.sqrt(unexplained[best])
+        own = effects[:, best] / root
+        exponents += (own[first] - own[second]) ** 2 / 8
         column = deviations[:, best] @ deviations if correlations is None else correlations[best]
         factor[step] = (column - factor[:step, best] @ factor[:step]) / root
-        gaps -= gaps[:, best, None] / root * factor[step]
+        effects -= own[:, None] * factor[step]
         unexplained = np.maximum(unexplained - factor[step] ** 2, 1e-3)
     return chosen
 
 
-def _summed_bounds(distances: Floats, gains: Floats) -> Floats:
-    """The bounds after adding each feature, relative to the worst pair's so that they do not underflow."""
-    lead = distances - distances.min()
-    open_pairs = lead < 12
-    return np.exp(-lead[open_pairs]) @ np.exp(-np.minimum(gains[open_pairs], 40))
+def _bounds_after_adding(
+    effects: Floats, unexplained: Floats, exponents: Floats, first: Ints, second: Ints
+) -> Floats:
+    """For each feature, the summed bounds as a multiple of the worst pair's; for two classes, their order."""
+    if len(first) == 1:
+        return -((effects[0] - effects[1]) ** 2) / unexplained
+    lead = exponents - exponents.min()
+    close = np.flatnonzero(lead < _SETTLED)
+    gains = (effects[first[close]] - effects[second[close]]) ** 2 / (8 * unexplained)
+    return np.exp(-lead[close]) @ np.exp(-np.minimum(gains, 40))

@@ -45,6 +45,10 @@ class Scaling(Record):
         """The same for values that are logged already."""
         return standardise(np.array(values, order="C"), np.array(self.center), np.array(self.scale))
 
+    def head(self, size: int) -> "Scaling":
+        """The same for the first few markers."""
+        return Scaling(log_offset=self.log_offset[:size], center=self.center[:size], scale=self.scale[:size])
+
 
 def log_columns(X: Floats, offsets: list[float | None]) -> Floats:
     """`log_scale` with each column's own offset."""

@@ -24,6 +24,11 @@ def brier_losses(probabilities: Floats, y: Ints) -> Floats:
     return np.sum(probabilities**2, axis=-1) - 2 * probabilities[..., np.arange(len(y)), y] + 1
 
 
+def _from_best(log_likelihoods: Floats) -> Floats:
+    """Measured from each row's best, single precision is enough, and its exponential is much faster."""
+    return (log_likelihoods - log_likelihoods.max(axis=1, keepdims=True)).astype(np.float32)
+
+
 def fit_sharpness(log_likelihoods: Floats, y: Ints) -> float:
     """The factor on held-out log likelihoods that gives the least class-balanced log loss.
 
@@ -31,7 +36,7 @@ def fit_sharpness(log_likelihoods: Floats, y: Ints) -> float:
     happens to be classified perfectly does not give certainty.
     """
     n_classes = log_likelihoods.shape[1]
-    log_likelihoods = (log_likelihoods - log_likelihoods.max(axis=1, keepdims=True)).astype(np.float32)
+    log_likelihoods = _from_best(log_likelihoods)
     weights = balancing_weights(y)
     doubt = 1 / (np.bincount(y)[y] + 2) / (n_classes - 1)
     own = log_likelihoods[np.arange(len(y)), y]
@@ -55,7 +60,8 @@ def fit_sharpness(log_likelihoods: Floats, y: Ints) -> float:
 
 def calibrated_losses(log_likelihoods: Floats, y: Ints) -> Floats:
     """Each held-out sample's Brier loss under equal priors, once the sharpness is fitted."""
-    return brier_losses(softmax(fit_sharpness(log_likelihoods, y) * log_likelihoods), y)
+    scores = _from_best(log_likelihoods)
+    return brier_losses(softmax(fit_sharpness(scores, y) * scores), y).astype(np.float64)
 
 
 def balanced_mean(losses: Floats, y: Ints, groups: Ints) -> tuple[float, float]:
