@@ -11,8 +11,8 @@ from markersift.errors import InputError
 from markersift.signature.scaling import log_scale, standardise
 
 MOST_MISSING = 0.5
-_BLOCK_VALUES = 2**16
-_PROBE_ROWS, _PROBE_COLUMNS = 50, 1000
+_BLOCK_VALUES = 2**17
+_PROBE_ROWS, _PROBE_COLUMNS = 40, 600
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,10 +76,10 @@ def fit_preprocessor(
         block = block if rows is None else block[rows]
         # A log needs no more digits going in than are wanted coming out; a difference from the mean may.
         values = log_scale(block if offset is None else block.astype(dtype, copy=False), offset)
-        usable, center, scale = column_moments(values)
+        usable, center, scale = _center(values)
         if not usable.all():
             values, center, scale = values[:, usable], center[usable], scale[usable]
-        Z[:, filled : filled + len(center)] = standardise(values, center, scale)
+        np.divide(values, scale, out=Z[:, filled : filled + len(center)], casting="same_kind")
         filled += len(center)
         parts.append((start + np.flatnonzero(usable), center, scale))
     if not filled:
@@ -93,16 +93,27 @@ def fit_preprocessor(
 
 def column_moments(values: Floats) -> tuple[Floats, Floats, Floats]:
     """Whether each column is usable, its mean, and its SD once the mean fills its gaps."""
-    center = values.mean(axis=0, dtype=np.float64).astype(values.dtype)
-    gaps = np.flatnonzero(np.isnan(center))
-    measured = np.full(len(center), len(values))
-    measured[gaps] = (~np.isnan(values[:, gaps])).sum(axis=0)
-    center[gaps] = np.nansum(values[:, gaps], axis=0, dtype=np.float64) / np.maximum(measured[gaps], 1)
-    deviations = values - center
-    deviations[:, gaps] = np.nan_to_num(deviations[:, gaps])
-    scale = np.sqrt(np.einsum("ij,ij->j", deviations, deviations) / len(values))
-    usable = (scale > 1e-12 * np.abs(center)) & (measured >= (1 - MOST_MISSING) * len(values))
-    return usable, center, scale
+    return _center(values.copy())
+
+
+def _center(values: Floats) -> tuple[Floats, Floats, Floats]:
+    """`column_moments`, leaving in `values` the deviations from the mean, with 0 in the gaps."""
+    # Measured from the first row, a constant column is exactly 0 however its sum rounds.
+    origin = np.nan_to_num(values[0])
+    values -= origin
+    shift = values.mean(axis=0)
+    usable = np.ones(len(shift), bool)
+    if len(gaps := np.flatnonzero(np.isnan(shift))):
+        patchy = values[:, gaps]
+        measured = (~np.isnan(patchy)).sum(axis=0)
+        shift[gaps] = np.nansum(patchy, axis=0, dtype=np.float64) / np.maximum(measured, 1)
+        usable[gaps] = (measured >= (1 - MOST_MISSING) * len(values)) & (
+            np.fmax.reduce(patchy) > np.fmin.reduce(patchy)
+        )
+        values[:, gaps] = np.where(np.isnan(patchy), shift[gaps], patchy)
+    values -= shift
+    center, scale = origin + shift, np.sqrt(np.einsum("ij,ij->j", values, values) / len(values))
+    return usable & (scale > 1e-12 * np.abs(center)), center, scale
 
 
 def complete_order(best_first: Ints, n_features: int) -> Ints:

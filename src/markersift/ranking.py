@@ -10,6 +10,11 @@ from markersift.arrays import Floats, Ints, Names
 from markersift.splits import Split
 
 
+def led_by(head: Ints, order: Ints) -> Ints:
+    """An order with some of its columns moved to the front."""
+    return np.concatenate([head, order[~np.isin(order, head)]])
+
+
 class FoldRanking(NamedTuple):
     """An order of the columns for which `split.test` was never seen, not even by the preprocessing."""
 

@@ -88,7 +88,8 @@ class Sizing:
     include
         Features or sample annotations that are always in the panel, and count toward its size.
     rank_folds
-        The method's own folds, which are also the inner loop: a number, or "loo".
+        The method's own folds, which are also the inner loop: a number, or "loo". 10 for
+        ensemble and refs, otherwise 3.
     """
 
     size: int | None = None
@@ -168,6 +169,11 @@ class Recipe(Selection, Sizing, Modelling):
             raise InputError("--portable has a classifier of its own, a form of lda. Leave --classifier out.")
         if self.reference and self.normalise != "none":
             raise InputError("--normalise and --reference are two ways to normalise. Give one.")
+
+    @property
+    def inner_folds(self) -> int | Literal["loo"]:
+        """The method's own folds inside an outer fold. Beyond the ensemble's ten, more than three gain nothing."""
+        return self.rank_folds or (10 if self.method in ("ensemble", "refs") else 3)
 
     def largest_size(self, n_classes: int) -> int:
         """How far down a ranking the panel, or the curve of accuracy against size, may reach."""

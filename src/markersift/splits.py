@@ -65,11 +65,6 @@ def stratified_splits(y: Ints, groups: Ints, folds: Folds, seed: int) -> list[Sp
     return splits_of(assign_folds(y, groups, folds, seed))
 
 
-def inner_splits(y: Ints, groups: Ints, folds: Folds | None, seed: int) -> list[Split]:
-    """Folds for choices inside a fit: by default five, or three where the samples are many."""
-    return stratified_splits(y, groups, folds or (5 if len(y) < 1000 else 3), seed)
-
-
 def patients_per_class(y: Ints, groups: Ints, n_classes: int) -> Ints:
     """How many distinct groups have a row in each class."""
     return np.bincount(np.unique(groups * n_classes + y) % n_classes, minlength=n_classes)

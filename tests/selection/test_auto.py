@@ -21,7 +21,7 @@ def test_each_step_adds_the_feature_that_most_widens_the_mahalanobis_distance():
     for _ in range(6):
         sets = [[*chosen, j] for j in range(12) if j not in chosen]
         chosen = max(sets, key=lambda s: gap[s] @ np.linalg.solve(covariance[np.ix_(s, s)], gap[s]))
-    assert order[:6].tolist() == chosen
+    assert order.tolist() == chosen
 
 
 @pytest.mark.parametrize("n", [200, 1200])

@@ -3,22 +3,18 @@
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-import numpy as np
-
 from markersift.arrays import Ints
 from markersift.dataset import Dataset, default_positive
 from markersift.fitting.candidates import Candidates
 from markersift.fitting.choice import Choice, candidate_sizes, choose, classifiers_to_try, needs_inner_loop
 from markersift.fitting.model import PanelFit
 from markersift.preprocess import complete_order
-from markersift.ranking import FoldRanking, Ranking
+from markersift.ranking import FoldRanking, Ranking, led_by
 from markersift.recipe import Recipe
 from markersift.selectors import auto
 from markersift.selectors.methods import rank_features
 from markersift.signature.locked import Signature
-from markersift.splits import inner_splits
-
-_NESTED_SVM_RFE_FOLDS = 5
+from markersift.splits import stratified_splits
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,7 +77,7 @@ def _settled(data: Dataset, recipe: Recipe) -> Recipe:
         positive=(recipe.positive or default_positive(data.classes)) if data.n_classes == 2 else None,
         classifier="lda" if recipe.portable else recipe.classifier,
         size=recipe.largest_size(data.n_classes) if recipe.panel else recipe.size,
-        rank_folds=recipe.rank_folds or (_NESTED_SVM_RFE_FOLDS if recipe.method == "svm-rfe" else None),
+        rank_folds=recipe.inner_folds,
     )
 
 
@@ -100,14 +96,11 @@ def _fold_rankings(data: Dataset, recipe: Recipe, ranking: Ranking) -> tuple[Fol
             split, (ranking if recipe.panel else _ranking(data.rows(split.train), recipe.at(k))).order
         )
         for k, split in enumerate(
-            inner_splits(data.y, data.groups, recipe.rank_folds, recipe.seed_for("folds"))
+            stratified_splits(data.y, data.groups, recipe.inner_folds, recipe.seed_for("folds"))
         )
     ]
     return tuple(FoldRanking(split, _included_first(data, recipe, order)) for split, order in folds)
 
 
 def _included_first(data: Dataset, recipe: Recipe, order: Ints) -> Ints:
-    if not recipe.include:
-        return order
-    included = data.positions(recipe.include)
-    return np.concatenate([included, order[~np.isin(order, included)]])
+    return led_by(data.positions(recipe.include), order) if recipe.include else order

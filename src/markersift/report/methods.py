@@ -152,7 +152,7 @@ def _size(settings: Summary, size: int) -> str:
     rule = ", under the one-standard-error rule" * settings["one_se"]
     return (
         f"The panel's size ({size}{limit}) was chosen by the class-balanced Brier score of inner "
-        f"cross-validation{rule}."
+        f"cross-validation, less sure gains over ten markers being discounted by their standard error{rule}."
     )
 
 

@@ -11,12 +11,12 @@ from markersift.arrays import Floats, Ints
 from markersift.dataset import Dataset
 from markersift.learners.lda import lda_prefixes
 from markersift.preprocess import Preprocessor, complete_order, fit_preprocessor
-from markersift.ranking import FoldRanking, Ranking
+from markersift.ranking import FoldRanking, Ranking, led_by
 from markersift.recipe import Recipe
 from markersift.selectors.score_test import Search
-from markersift.selectors.separation import Caution, Classes, forward
+from markersift.selectors.separation import Caution, Classes, by_effect, forward
 from markersift.signature.classifier import squashed
-from markersift.splits import Split, inner_splits
+from markersift.splits import Split, stratified_splits
 from markersift.stats.probabilities import balanced_mean, balancing_weights, calibrated_losses, clearly_better
 from markersift.tasks import Runner, run_serially
 
@@ -28,13 +28,17 @@ _SPARE = 300  # candidates for `refine` beyond the size of the panel
 
 def rank(data: Dataset, recipe: Recipe, run: Runner = run_serially) -> Ranking:
     """Rank with the caution that does best on held-out folds."""
-    splits = inner_splits(data.y, data.groups, recipe.rank_folds, recipe.seed_for("folds"))
+    splits = stratified_splits(data.y, data.groups, recipe.inner_folds, recipe.seed_for("folds"))
     trials = run("auto", _try_cautions, (data, recipe), splits)
     best = _best_caution(data, splits, [scores for _, scores in trials])
     preprocessor, classes, given = _prepare(data, recipe, None)
     depth = _depth(data, recipe) + _SPARE * (data.n_samples >= PLENTY)
-    order = preprocessor.kept[forward(classes, _cautions(data)[best], depth, given)]
-    folds = tuple(FoldRanking(split, orders[best]) for split, (orders, _) in zip(splits, trials, strict=True))
+    caution = _cautions(data)[best]
+    order = preprocessor.kept[led_by(forward(classes, caution, depth, given), by_effect(classes, caution))]
+    folds = tuple(
+        FoldRanking(split, complete_order(heads[best], data.n_features))
+        for split, (heads, _) in zip(splits, trials, strict=True)
+    )
     return Ranking.from_order(data.features, complete_order(order, data.n_features), folds)
 
 
@@ -52,11 +56,8 @@ def refine(data: Dataset, recipe: Recipe, ranking: Ranking, size: int) -> Rankin
     )
     panel = shortlist[search.best_columns()]
     if size < (depth := _depth(data, recipe)):
-        panel = forward(classes, CAUTIONS[-1], depth, panel)[:depth]
-    head = preprocessor.kept[panel]
-    return Ranking.from_order(
-        data.features, np.concatenate([head, ranking.order[~np.isin(ranking.order, head)]])
-    )
+        panel = forward(classes, CAUTIONS[-1], depth, panel)
+    return Ranking.from_order(data.features, led_by(preprocessor.kept[panel], ranking.order))
 
 
 def _best_caution(data: Dataset, splits: list[Split], log_likelihoods: list[Floats]) -> int:
@@ -86,17 +87,16 @@ def _prepare(data: Dataset, recipe: Recipe, rows: Ints | None) -> tuple[Preproce
 
 
 def _try_cautions(shared: tuple[Dataset, Recipe], split: Split) -> tuple[list[Ints], Floats]:
-    """Each caution's order, and its log likelihoods of shape (n_cautions, n_sizes, n_held_out, n_classes)."""
+    """Each caution's best columns, and its log likelihoods of shape (n_cautions, n_sizes, n_held_out, n_classes)."""
     data, recipe = shared
     preprocessor, classes, given = _prepare(data, recipe, split.train)
     depth = min(recipe.size or _depth(data, recipe), data.n_features)
     sizes = [depth] if recipe.size else [-(-depth // 6), -(-depth // 3), depth]
     orders, scores = [], []
     for caution in _cautions(data):
-        order = forward(classes, caution, depth, given)
-        head = order[:depth]
+        head = forward(classes, caution, depth, given)
         held_out = preprocessor.only(head).apply(data.X, split.test)
         Z = classes.Z[:, head].astype(np.float64)
         scores.append(lda_prefixes(Z, data.y[split.train], data.n_classes, held_out, sizes))
-        orders.append(complete_order(preprocessor.kept[order], data.n_features))
+        orders.append(preprocessor.kept[head])
     return orders, np.array(scores)

@@ -50,34 +50,35 @@ class Classes:
         present, codes = np.unique(y, return_inverse=True)
         means, sizes = class_means(Z, codes, len(present))
         within = (len(y) - sizes @ means.astype(np.float64) ** 2) / max(len(y) - len(present), 1)
-        spread = np.sqrt(np.maximum(within, 1e-4))
+        spread = np.sqrt(np.maximum(within, 1e-4)).astype(Z.dtype)
         return cls(Z, codes, means, spread, scale, float(np.median(spread * scale)))
 
     def effects(self, damping: float) -> Floats:
         """Class means over the damped SD, on the scale of the undamped ones."""
         weights = (1 + damping) * self.scale / (self.spread * self.scale + damping * self.typical)
-        return ((self.means - self.means.mean(axis=0)) * weights).astype(np.float32)
+        return ((self.means - self.means.mean(axis=0)) * weights).astype(np.float32, copy=False)
 
 
 def forward(classes: Classes, caution: Caution, depth: int, given: Ints) -> Ints:
-    """Every column, best first: those given, then chosen ones up to `depth`, then the rest by effect."""
+    """The columns that are given, then chosen ones up to `depth`."""
     effects = classes.effects(caution.damping)
-    by_effect = np.argsort(-np.einsum("kj,kj->j", effects, effects))
     if len(effects) < 2:
-        return by_effect
+        return np.arange(min(depth, effects.shape[1]))
     n_samples = len(classes.y)
     length = int(np.clip(n_samples // 2, max(_SHORTLIST, 2 * depth), max(_LONGEST_SHORTLIST, 2 * depth)))
-    shortlist = np.union1d(by_effect[:length] if len(effects) == 2 else _strongest(effects, length), given)
+    shortlist = np.union1d(_strongest(effects[:1] if len(effects) == 2 else effects, length), given)
     freedom = max(n_samples - len(effects), 1)
     deviations = classes.Z.take(shortlist, axis=1)
     deviations -= classes.means[:, shortlist][classes.y]
     trust = freedom**2 / (freedom**2 + caution.doubt**2)
     deviations *= (np.sqrt(trust / freedom) / classes.spread[shortlist]).astype(deviations.dtype)
     start = np.searchsorted(shortlist, given)
-    chosen = shortlist[
-        _greedy(effects.take(shortlist, axis=1), deviations, min(depth, len(shortlist)), start)
-    ]
-    return np.concatenate([chosen, by_effect[np.isin(by_effect, chosen, invert=True, kind="table")]])
+    return shortlist[_greedy(effects.take(shortlist, axis=1), deviations, min(depth, len(shortlist)), start)]
+
+
+def by_effect(classes: Classes, caution: Caution) -> Ints:
+    """Every column, best first, each taken alone."""
+    return np.argsort(-np.square(classes.effects(caution.damping)).sum(axis=0), kind="stable")
 
 
 def _strongest(effects: Floats, length: int) -> Ints:

@@ -87,10 +87,10 @@ def _fit_seconds(data: Dataset, recipe: Recipe, *, nested: bool) -> float:
         return voting * (5 if recipe.method == "refs" else 1)
     if recipe.method == "svm-rfe":
         steps = p / recipe.step if recipe.step and recipe.step >= 1 else 100
-        folds = n if recipe.rank_folds == "loo" else int(recipe.rank_folds or (5 if nested else 10))
+        folds = n if recipe.rank_folds == "loo" else int(recipe.rank_folds or (3 if nested else 10))
         return folds * (steps * 1e-7 * n**2 + 0.2 * cells) / (5 if recipe.cost else 1)
     rates = {"auto": 0.1, "lasso": 0.4 * K, "elastic-net": 5 * K, "rfe": 0.1 * K, "random-forest": 1.5}
-    inner = 5 if nested and recipe.calibrate and recipe.method != "auto" else 1
+    inner = 3 if nested and recipe.calibrate and recipe.method != "auto" else 1
     return inner * cells * rates.get(recipe.method, 0.05) + 0.05
 
 

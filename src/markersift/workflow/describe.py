@@ -26,7 +26,11 @@ def describe_table(data: Dataset) -> dict[str, Any]:
 
 def describe_settings(data: Dataset, recipe: Recipe, protocol: Protocol | None = None) -> dict[str, Any]:
     settings = {name: value for name, value in asdict(recipe).items() if name not in ("stream", "calibrate")}
-    return settings | (asdict(protocol) | {"repeats": protocol.repeats_on(data)} if protocol else {})
+    return settings | (
+        asdict(protocol) | {"repeats": protocol.repeats_on(data), "rank_folds": recipe.inner_folds}
+        if protocol
+        else {}
+    )
 
 
 def flattened(metrics: dict[str, Interval]) -> dict[str, float]:
