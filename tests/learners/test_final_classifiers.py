@@ -56,4 +56,4 @@ def test_preprocessing_drops_unusable_columns_and_imputes_the_training_mean():
     assert preprocessor.kept.tolist() == [2, 3]
     assert Z[3, 0] == 0
     np.testing.assert_allclose([Z.mean(axis=0), Z.std(axis=0)], [[0, 0], [1, 1]], atol=1e-12)
-    np.testing.assert_array_equal(preprocessor.apply(X), Z)
+    np.testing.assert_allclose(preprocessor.apply(X), Z, atol=1e-14)

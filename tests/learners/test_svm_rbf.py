@@ -5,10 +5,10 @@ import pytest
 from pydantic import ValidationError
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import balanced_accuracy_score
+from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.svm import SVC
 
 from markersift.kernels.svm_sigmoid import LEAST_SLOPE, fit_sigmoid
-from markersift.learners import rbf
 from markersift.learners.rbf import Setting, fit_at, fit_rbf
 from markersift.signature.rbf import RbfModel
 
@@ -69,13 +69,25 @@ def test_replicates_do_not_make_noise_look_certain():
     assert np.abs(model.probabilities(Z) - 0.5).mean() < 0.2
 
 
-def test_search_finds_a_narrow_kernel_on_a_subsample(monkeypatch):
-    monkeypatch.setattr(rbf, "MOST_SEARCH_ROWS", 200)
+def test_search_finds_a_narrow_kernel():
     Z = np.random.default_rng(0).uniform(-1.7, 1.7, (900, 2))
     y = (np.prod(np.sin(2.8 * Z), axis=1) > 0).astype(int)
-    model = fit(Z[:600], y[:600], search=True)
+    model = fit(Z[:300], y[:300], search=True)
     assert model.gamma >= 2
-    assert np.mean(model.probabilities(Z[600:]).argmax(axis=1) == y[600:]) > 0.85
+    assert np.mean(model.probabilities(Z[300:]).argmax(axis=1) == y[300:]) > 0.85
+
+
+@pytest.mark.parametrize(("n_features", "levels"), [(1, 17), (2, 17), (3, 1000), (5, 3)])
+@pytest.mark.parametrize("shift", [0, 1])
+def test_a_large_table_of_repeated_rows_agrees_with_libsvm(n_features, levels, shift):
+    y = np.arange(1500) % 2
+    X = np.random.default_rng(0).normal(size=(1500, n_features)) + shift * y[:, None]
+    X = np.round(X.clip(0, 3) / 3 * (levels - 1))
+    Z = (X - X.mean(axis=0)) / X.std(axis=0)
+    model = fit(Z, y)
+    gram = rbf_kernel(Z, np.array(model.support), gamma=model.gamma)
+    reference = SVC(C=model.cost, gamma=model.gamma).fit(Z, y).decision_function(Z)
+    np.testing.assert_allclose(gram @ np.ravel(model.coef) + model.bias[0], -reference, atol=0.03)
 
 
 @pytest.mark.parametrize("search", [False, True])

@@ -44,7 +44,7 @@ def main() -> None:
     except BrokenPipeError:
         os._exit(0)  # As under `| head`. Results are written before anything is printed.
     sys.stderr.flush()
-    if status == INTERRUPTED:
-        os._exit(status)  # An ordinary exit could wait for a thread that is inside a kernel.
+    if status:
+        os._exit(status)  # An ordinary exit could wait for, or abort in, a thread that is inside a kernel.
     gc.freeze()
     sys.exit(status)

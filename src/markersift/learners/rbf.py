@@ -14,7 +14,7 @@ from markersift.splits import assign_folds
 
 GAMMAS = 2.0 ** np.arange(-5, 4, 2)
 CALIBRATION_FOLDS = 4  # One fewer on a large table.
-MOST_SEARCH_ROWS = 1000
+_LARGE_TABLE_ROWS = 1000
 _LARGEST_FIXED_COST = 4
 
 # A normal prior on the spread of a pair's log odds keeps the slope finite when the classes separate.
@@ -38,17 +38,15 @@ def fit_rbf(Z: Floats, y: Ints, groups: Ints, prior: Floats, seed: int, *, searc
     prior : ndarray of shape (n_classes,)
         Covers every class. One that is absent from `y` gets a probability of about 0.
     search : bool
-        Choose C and gamma by 4-fold search, on at most about `MOST_SEARCH_ROWS` rows drawn evenly from
-        the classes. Otherwise gamma is 0.75 / n_features, and C grows from 1 at 100 rows to 4 at 1600.
+        Choose C and gamma by 4-fold search. Otherwise gamma is 0.75 / n_features, and C grows from 1 at
+        100 rows to 4 at 1600.
     """
     # Small tables do better with a softer margin than large ones.
     setting = Setting(
         cost=float(np.clip(np.sqrt(len(y) / 100), 1, _LARGEST_FIXED_COST)), gamma=0.75 / Z.shape[1]
     )
     if search and np.ptp(y):
-        rows = _search_rows(y, seed)
-        grid = Grid(y[rows], groups[rows], prior, seed)
-        setting = grid.best(squared_distances(Z[rows], Z[rows]), Z.shape[1])
+        setting = Grid(y, groups, prior, seed).best(squared_distances(Z, Z), Z.shape[1])
     return fit_at(setting, Z, y, groups, prior, seed)
 
 
@@ -78,10 +76,9 @@ def fit_at(setting: Setting, Z: Floats, y: Ints, groups: Ints, prior: Floats, se
     members = [np.flatnonzero(y == k) for k in present]
     cost = setting.cost * _row_weights(y, prior)
     # Not the folds of the search, on which the winning setting looks better than it is.
-    part = assign_folds(y, groups, CALIBRATION_FOLDS - (len(y) > MOST_SEARCH_ROWS), seed + 1)
-    # Single precision is twice as fast, and its rounding matters only at the large C of a search.
-    points = Z.astype(np.float32) if setting.cost <= _LARGEST_FIXED_COST and len(y) > MOST_SEARCH_ROWS else Z
-    grams = _PairGrams([points[rows] for rows in members], setting.gamma)
+    large = len(y) > _LARGE_TABLE_ROWS
+    part = assign_folds(y, groups, CALIBRATION_FOLDS - large, seed + 1)
+    grams = _PairGrams([Z[rows] for rows in members], setting.gamma, large)
     work = scratch_for(grams.widest)
     coef = np.zeros((len(y), len(present) - 1))
     bias, slope, offset = np.zeros((3, len(present) * (len(present) - 1) // 2))
@@ -110,25 +107,30 @@ def fit_at(setting: Setting, Z: Floats, y: Ints, groups: Ints, prior: Floats, se
     )
 
 
-def squared_distances(A: Floats, B: Floats) -> Floats:
-    distances = (-2 * A) @ B.T
-    distances += np.einsum("ij,ij->i", A, A)[:, None]
-    distances += np.einsum("ij,ij->i", B, B)
-    return distances
+def squared_distances(A: Floats, B: Floats, factor: float = 1.0) -> Floats:
+    """Times `factor`. Two more columns let one matrix product add the squared lengths as well."""
+    left = np.column_stack([-2 * A, np.einsum("ij,ij->i", A, A), np.ones(len(A))])
+    right = np.column_stack([B, np.ones(len(B)), np.einsum("ij,ij->i", B, B)])
+    return (factor * left) @ right.T
 
 
 class _PairGrams:
-    """Assembles each pair's Gram matrix in one buffer, computing a class's own block only once."""
+    """Assembles each pair's Gram matrix in one buffer, computing a class's own block only once.
 
-    def __init__(self, classes: list[Floats], gamma: float) -> None:
-        self._classes, self._gamma = classes, gamma
+    If `rough`, the exponential is taken in single precision, which is several times faster. Among repeated
+    or crowded rows its rounding would leave the matrix indefinite, so the diagonal gains as much as that
+    can take away.
+    """
+
+    def __init__(self, classes: list[Floats], gamma: float, rough: bool) -> None:
+        self._classes, self._gamma, self._dtype = classes, gamma, np.float32 if rough else np.float64
         self._own = [self._similarity(rows, rows) for rows in classes]
         self.widest = sum(sorted(map(len, classes))[-2:])
         self._buffer = np.empty(self.widest**2)
+        self._ridge = rough * float(np.finfo(np.float32).eps)
 
     def _similarity(self, A: Floats, B: Floats) -> Floats:
-        values = squared_distances(A, B)
-        values *= -self._gamma
+        values = squared_distances(A, B, -self._gamma).astype(self._dtype, copy=False)
         return np.exp(values, out=values)
 
     def of(self, first: int, second: int) -> Floats:
@@ -137,6 +139,7 @@ class _PairGrams:
         gram = self._buffer[: width**2].reshape(width, width)
         gram[:edge, :edge], gram[:edge, edge:] = self._own[first], between
         gram[edge:, :edge], gram[edge:, edge:] = between.T, self._own[second]
+        np.fill_diagonal(gram, 1 + width * self._ridge)
         return gram
 
 
@@ -144,14 +147,6 @@ def _row_weights(y: Ints, prior: Floats) -> Floats:
     """Weights of mean 1 under which the classes have the shares of the prior."""
     weight = np.asarray(prior, float)[y] / np.bincount(y)[y]
     return weight / weight.mean()
-
-
-def _search_rows(y: Ints, seed: int) -> Ints:
-    """Every row of a small table; of a large one, the same number from each class, or all that it has."""
-    shuffled = np.random.default_rng(seed).permutation(len(y))
-    by_class = shuffled[np.argsort(y[shuffled], kind="stable")]
-    turn = np.arange(len(y)) - np.searchsorted(y[by_class], y[by_class])
-    return np.sort(by_class[np.argsort(turn, kind="stable")[:MOST_SEARCH_ROWS]])
 
 
 def _held_out_decisions(

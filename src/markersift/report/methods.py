@@ -10,7 +10,8 @@ Summary = dict[str, Any]
 
 _RANKERS = {
     "auto": "forward selection that separates the closest classes and passes over redundant features, with its "
-    "degree of shrinkage chosen by inner cross-validation",
+    "degree of shrinkage chosen by inner cross-validation or, from 1,000 training samples, revised by stepwise "
+    "multinomial regression",
     "f-test": "the F statistic of a one-way analysis of variance",
     "lasso": "their order of entry into L1-penalised logistic regression (Tibshirani 1996)",
     "elastic-net": "their order of entry into elastic-net logistic regression (Zou and Hastie 2005)",

@@ -62,7 +62,13 @@ class LocalRunner:
     ) -> Iterator[tuple[int, Result]]:
         """Results as they finish. Even one job has a thread, since a kernel cannot hear Ctrl-C."""
         with serial_blas(), ThreadPool(min(self.jobs, len(pending))) as pool:
-            yield from pool.imap_unordered(lambda k: (k, function(shared, pending[k])), pending)
+            try:
+                yield from pool.imap_unordered(lambda k: (k, function(shared, pending[k])), pending)
+            except Exception:
+                # A process that exits while a thread is inside compiled code may abort.
+                pool.terminate()
+                pool.join()
+                raise
 
     def _report(self, stage: str, done: int, total: int) -> None:
         if self.progress:

@@ -92,7 +92,7 @@ def read_h5ad(path: Path, request: Request) -> Table:
     try:
         import anndata
     except ImportError:
-        raise InputError("Reading .h5ad needs anndata: pip install 'markersift[anndata]'.") from None
+        raise InputError("Reading .h5ad needs anndata: pip install anndata.") from None
     with warnings.catch_warnings():
         # anndata warns of how it upgrades old files, which is nothing that the user can act on.
         warnings.simplefilter("ignore")
