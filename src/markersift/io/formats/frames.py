@@ -1,7 +1,9 @@
 """DataFrames, arrays and AnnData, in memory or as Parquet and .h5ad files."""
 
 import warnings
+from collections.abc import Iterable
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -17,35 +19,59 @@ from markersift.io.names import as_names, numbered, with_suffixes
 from markersift.io.request import Request
 from markersift.io.table import Table, Written
 
+_BLOCK_COLUMNS = 5000
+_BLOCK_VALUES = 2**22
+
 
 def from_frame(frame: pd.DataFrame, request: Request) -> Table:
-    limits.check_shape(*frame.shape)
-    if frame.empty:
-        raise InputError(f"The table is empty: its shape is {frame.shape}.")
-    if frame.index.nlevels > 1:
-        frame = frame.reset_index(allow_duplicates=True)
-    is_counted = frame.columns.equals(pd.RangeIndex(frame.shape[1]))
-    columns = numbered(frame.shape[1], "x", 0) if is_counted else as_names(frame.columns)
-    is_numeric = np.array([dtype.kind in "fiub" for dtype in frame.dtypes])
-    if is_numeric.all():
-        values = frame.to_numpy(float, na_value=np.nan)
-    else:
-        values = np.empty(frame.shape)
-        values[:, is_numeric] = frame.iloc[:, is_numeric].to_numpy(float, na_value=np.nan)
+    blocks = (frame.iloc[:, part] for part in _column_blocks(*frame.shape))
+    return _from_blocks(frame.index, frame.shape[1], blocks, request)
+
+
+def _column_blocks(n_rows: int, n_columns: int) -> list[slice]:
+    width = min(_BLOCK_COLUMNS, _BLOCK_VALUES // max(n_rows, 1) + 1)
+    return [slice(start, start + width) for start in range(0, n_columns, width)]
+
+
+def _from_blocks(index: pd.Index, width: int, blocks: Iterable[pd.DataFrame], request: Request) -> Table:
+    """A frame that comes some columns at a time, so that it is never converted whole."""
+    limits.check_shape(len(index), width)
+    if not len(index) or not width:
+        raise InputError(f"The table is empty: its shape is {len(index), width}.")
+    if index.nlevels > 1:
+        blocks = chain([index.to_frame(index=False, allow_duplicates=True)], blocks)
+        index, width = pd.RangeIndex(len(index)), width + index.nlevels
+    values, labels = np.empty((len(index), width)), []
     parser, parts = CellParser(request, request.options.decimal or "."), []
-    for j, name in enumerate(columns):
-        verbatim = request.describes(name)
+    for block in blocks:
+        first = len(labels)
+        labels += block.columns.tolist()
+        own = _convert(block, values[:, first : len(labels)], parser)
+        parts += [part._replace(column=first + part.column) for part in own]
+    parser.report()
+    columns = as_names(labels)
+    if all(name == str(j) for j, name in enumerate(columns)):
+        columns = numbered(width, "x", 0)
+    # An unnamed index of integers is pandas' own row count, perhaps filtered or shuffled.
+    has_ids = index.name is not None or index.dtype.kind not in "iu"
+    return Table(columns, values, Written.joining(parts), "dataframe", as_names(index) if has_ids else None)
+
+
+def _convert(block: pd.DataFrame, values: Floats, parser: CellParser) -> list[Written]:
+    """Fill `values`, and return the cells that are kept as written."""
+    is_numeric = np.array([dtype.kind in "fiub" for dtype in block.dtypes])
+    numeric = slice(None) if is_numeric.all() else is_numeric
+    values[:, numeric] = block.iloc[:, numeric].to_numpy(float, na_value=np.nan)
+    parts = []
+    for j, name in enumerate(as_names(block.columns)):
+        verbatim = parser.request.describes(name)
         if verbatim or not is_numeric[j]:
-            cells = pa.array(as_names(frame.iloc[:, j]), pa.string())
-            numbers, rows, words, is_text = parser.parse(cells, np.full(len(frame), verbatim))
+            cells = pa.array(as_names(block.iloc[:, j]), pa.string())
+            numbers, rows, words, is_text = parser.parse(cells, np.full(len(block), verbatim))
             parts.append(Written(rows, np.full(len(rows), j), words, is_text & ~is_numeric[j]))
             if not is_numeric[j]:
                 values[:, j] = numbers
-    parser.report()
-    # An unnamed index of integers is pandas' own row count, perhaps filtered or shuffled.
-    has_ids = frame.index.name is not None or frame.index.dtype.kind not in "iu"
-    ids = as_names(frame.index) if has_ids else None
-    return Table(columns, values, Written.joining(parts), "dataframe", ids)
+    return parts
 
 
 def from_array(source: Any, request: Request) -> Table:
@@ -111,8 +137,21 @@ def read_parquet(path: Path, request: Request) -> Table:
 
     try:
         with parquet.ParquetFile(path) as file:
-            limits.check_shape(file.metadata.num_rows, file.metadata.num_columns)
-            frame = file.read().to_pandas()
+            n_rows, schema = file.metadata.num_rows, file.schema_arrow
+            limits.check_shape(n_rows, len(schema))
+            declared = (schema.pandas_metadata or {}).get("index_columns", [])
+            levels = [name for name in declared if isinstance(name, str)]  # A range is not a column.
+            index = pd.RangeIndex(n_rows)
+            if levels:
+                about = file.read(levels).to_pandas(ignore_metadata=True)
+                index = about.set_index(levels).index
+                index.names = [None if name.startswith("__index_level_") else name for name in levels]
+            names = [name for name in dict.fromkeys(schema.names) if name not in levels]
+            blocks = (
+                file.read(names[part], use_threads=False).replace_schema_metadata().to_pandas()
+                for part in _column_blocks(n_rows, len(names))
+            )
+            table = _from_blocks(index, len(schema) - len(levels), blocks, request)
     except (pa.ArrowException, OSError) as error:
         raise InputError(f"This is not a readable Parquet file ({error}). Write it again.") from None
-    return replace(from_frame(frame, request), format="parquet")
+    return replace(table, format="parquet")
