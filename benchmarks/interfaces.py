@@ -32,9 +32,9 @@ METHODS = [
     "random-forest",
     "mrmr",
 ]
-# Each format's file, and the most values that it is written with.
-FORMATS = {"table.parquet": 1e9, "table.h5ad": 1e9, "table.csv": 5e7, "tall.tsv": 5e7, "table.xlsx": 1e5}
-TABLE = "table.parquet"
+# Each format's file, and the most features that it is written with.
+FORMATS = {"table.h5ad": 1e6, "table.parquet": 1e5, "table.csv": 1e5, "tall.tsv": 1e6, "table.xlsx": 3000}
+TABLE = "table.h5ad"
 # A name, then the command, its files and its options. `predict`, `validate` and `report` use `discover`'s run.
 CASES = {
     **{f"read {name}": ("inspect", [name], {}) for name in FORMATS},
@@ -42,7 +42,7 @@ CASES = {
     "report": ("report", ["discover"], {}),
     "predict one": ("predict", ["discover", "one.csv"], {}),
     "predict": ("predict", ["discover", TABLE], {}),
-    "validate": ("validate", ["discover", "cohort.parquet"], {}),
+    "validate": ("validate", ["discover", "cohort.h5ad"], {}),
     "permutations": ("discover", [TABLE], {"permutations": 19, "repeats": 1}),
     "compare": ("compare", [TABLE], {"methods": ["auto", "f-test", "mrmr"], "repeats": 1}),
     "evaluate": ("evaluate", [TABLE], {"panel": "panel.txt", "repeats": 1, "skip_all_features": True}),
@@ -72,11 +72,14 @@ def write_tables(shape, wanted):
         frame.insert(0, "class", [f"type{k}" for k in y])
         return frame
 
+    def write_h5ad(frame, path):
+        anndata.AnnData(frame.iloc[:, 1:], frame[["class"]]).write_h5ad(path)
+
     table = draw(n, "s")
     writers = {
         "table.parquet": table.to_parquet,
-        "cohort.parquet": lambda path: draw(min(n, 300), "c").to_parquet(path),
-        "table.h5ad": lambda path: anndata.AnnData(table[names], table[["class"]]).write_h5ad(path),
+        "cohort.h5ad": lambda path: write_h5ad(draw(min(n, 300), "c"), path),
+        "table.h5ad": lambda path: write_h5ad(table, path),
         "table.csv": lambda path: pyarrow.csv.write_csv(pyarrow.Table.from_pandas(table.reset_index()), path),
         "tall.tsv": lambda path: table[names].astype(int).T.rename_axis("gene").to_csv(path, sep="\t"),
         "table.xlsx": table.to_excel,
@@ -94,8 +97,7 @@ def in_python(case):
     command, files, options = CASES[case]
     function = getattr(markersift, "redraw" if command == "report" else command)
     arguments = [
-        markersift.read(name) if name.endswith(".parquet") and command != "inspect" else name
-        for name in files
+        markersift.read(name) if name.endswith(".h5ad") and command != "inspect" else name for name in files
     ]
     options = options | {"jobs": 1} if command in ("discover", "rank", "compare", "evaluate") else options
     start = time.process_time()
@@ -139,8 +141,8 @@ def extrapolated(case, seconds, output):
 
 
 def run_shape(shape, options):
-    n, p, _ = map(int, shape.split("x"))
-    cases = [c for c in CASES if re.search(options.cases, c) and n * p <= FORMATS.get(CASES[c][1][0], 1e9)]
+    p = int(shape.split("x")[1])
+    cases = [c for c in CASES if re.search(options.cases, c) and p <= FORMATS.get(CASES[c][1][0], 1e9)]
     if any(CASES[case][1][0] == "discover" for case in cases) and "discover" not in cases:
         cases.insert(0, "discover")
     wanted = [name for case in cases for name in CASES[case][1]]

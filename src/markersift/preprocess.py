@@ -12,6 +12,7 @@ from markersift.signature.scaling import log_scale, standardise
 
 MOST_MISSING = 0.5
 _BLOCK_VALUES = 2**17
+_LEAST_BLOCK_COLUMNS = 128
 _PROBE_ROWS, _PROBE_COLUMNS = 40, 600
 
 
@@ -24,10 +25,17 @@ class Preprocessor:
     center: Floats
     scale: Floats
 
-    def apply(self, X: Floats, rows: Ints | None = None) -> Floats:
+    def apply(self, X: Floats, rows: Ints | None = None, dtype: DTypeLike = np.float64) -> Floats:
         """`X[rows]`, of shape (n_samples, n_features), to (n_samples, n_kept)."""
-        values = X.take(self.kept, axis=1) if rows is None else X[np.ix_(rows, self.kept)]
-        return standardise(log_scale(values, self.log_offset), self.center, self.scale)
+        flat, rows = X.ravel(), np.arange(len(X)) if rows is None else rows
+        Z = np.empty((len(rows), len(self.kept)), dtype)
+        step = _BLOCK_VALUES // max(len(self.kept), 1) + 1
+        for start in range(0, len(rows), step):
+            values = _logged(
+                flat.take(rows[start : start + step, None] * X.shape[1] + self.kept), self.log_offset, dtype
+            )
+            Z[start : start + step] = standardise(values, self.center, self.scale)
+        return Z
 
     def only(self, columns: Ints) -> "Preprocessor":
         """The same for some of the columns that it gives."""
@@ -60,25 +68,30 @@ def choose_log_offset(X: Floats, log: Literal["auto", "yes", "no"], rows: Ints |
 
 
 def fit_preprocessor(
-    X: Floats, log: Literal["auto", "yes", "no"], rows: Ints | None = None, dtype: DTypeLike = np.float64
+    X: Floats,
+    log: Literal["auto", "yes", "no"],
+    rows: Ints | None = None,
+    dtype: DTypeLike = np.float64,
+    mixing: Floats | None = None,
 ) -> tuple[Preprocessor, Floats]:
     """Fit on `X[rows]` and return those rows transformed, without a full-size temporary.
 
-    Columns that are constant, or missing in more than half of the rows, are dropped.
+    Columns that are constant, or missing in more than half of the rows, are dropped. With `mixing`, of
+    shape (k, n_rows), only its product with the transformed rows is kept, such as their class means.
     """
     offset = choose_log_offset(X, log, rows)
     n_rows = len(X) if rows is None else len(rows)
-    Z = np.empty((n_rows, X.shape[1]), dtype)
+    Z = np.empty((n_rows if mixing is None else len(mixing), X.shape[1]), dtype)
     parts, filled = [], 0
-    width = max(64, _BLOCK_VALUES // n_rows)
+    width = max(_LEAST_BLOCK_COLUMNS, _BLOCK_VALUES // n_rows)
     for start in range(0, X.shape[1], width):
         block = X[:, start : start + width]
         block = block if rows is None else block[rows]
-        # A log needs no more digits going in than are wanted coming out; a difference from the mean may.
-        values = log_scale(block if offset is None else block.astype(dtype, copy=False), offset)
+        values = _logged(block, offset, dtype)
         usable, center, scale = _center(values)
+        values = values if mixing is None else mixing @ values
         if not usable.all():
-            values, center, scale = values[:, usable], center[usable], scale[usable]
+            values, center, scale = values.compress(usable, axis=1), center[usable], scale[usable]
         np.divide(values, scale, out=Z[:, filled : filled + len(center)], casting="same_kind")
         filled += len(center)
         parts.append((start + np.flatnonzero(usable), center, scale))
@@ -88,7 +101,22 @@ def fit_preprocessor(
             "Check how the table was read with `markersift inspect`."
         )
     kept, center, scale = map(np.concatenate, zip(*parts, strict=True))
-    return Preprocessor(offset, kept, center, scale), np.ascontiguousarray(Z[:, :filled])
+    return Preprocessor(offset, kept, center, scale), _narrowed(Z, filled)
+
+
+def _logged(values: Floats, offset: float | None, dtype: DTypeLike) -> Floats:
+    """A log needs no more digits going in than are wanted coming out; a difference from the mean may."""
+    return log_scale(values if offset is None else values.astype(dtype, copy=False), offset)
+
+
+def _narrowed(Z: Floats, width: int) -> Floats:
+    """The first columns as a contiguous matrix, in the same memory."""
+    narrow = Z.ravel()[: len(Z) * width].reshape(len(Z), width)
+    if width < Z.shape[1]:
+        step = _BLOCK_VALUES // width + 1
+        for start in range(0, len(Z), step):
+            narrow[start : start + step] = Z[start : start + step, :width].copy()
+    return narrow
 
 
 def column_moments(values: Floats) -> tuple[Floats, Floats, Floats]:

@@ -13,8 +13,9 @@ from markersift.selectors.separation import Caution, Classes, forward
 
 def test_each_step_adds_the_feature_that_most_widens_the_mahalanobis_distance():
     data = simulate(n=200, p=12, markers=8, effect=0.7)
-    preprocessor, Z = fit_preprocessor(data.X + data.X[:, 4:5] * np.linspace(0, 1, 12), "no")
-    order = forward(Classes.of(Z, data.y, preprocessor.scale), Caution(0, 0), 6, np.empty(0, int))
+    X = data.X + data.X[:, 4:5] * np.linspace(0, 1, 12)
+    Z = fit_preprocessor(X, "no")[1]
+    order = forward(Classes.of(X, data.y, "no"), Caution(0, 0), 6, np.empty(0, int))
     means = np.array([Z[data.y == k].mean(axis=0) for k in (0, 1)])
     covariance, gap = np.cov((Z - means[data.y]).T), means[0] - means[1]
     chosen = []

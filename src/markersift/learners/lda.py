@@ -8,9 +8,13 @@ from markersift.signature.classifier import LinearModel
 
 def class_means(Z: Floats, y: Ints, n_classes: int) -> tuple[Floats, Ints]:
     """Shape (n_classes, n_features), zero for an absent class, and the class sizes."""
-    sizes = np.bincount(y, minlength=n_classes)
-    shares = (np.arange(n_classes)[:, None] == y) / np.maximum(sizes, 1)[:, None]
-    return shares.astype(Z.dtype) @ Z, sizes
+    return averaging(y, n_classes).astype(Z.dtype) @ Z, np.bincount(y, minlength=n_classes)
+
+
+def averaging(y: Ints, n_classes: int) -> Floats:
+    """The matrix, of shape (n_classes, n_samples), that takes rows to their class means."""
+    members = np.arange(n_classes)[:, None] == y
+    return members / np.maximum(members.sum(axis=1, keepdims=True), 1)
 
 
 def within_covariance(Z: Floats, y: Ints, means: Floats, size: int | None = None) -> Floats:

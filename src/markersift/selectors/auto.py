@@ -10,12 +10,13 @@ import numpy as np
 from markersift.arrays import Floats, Ints
 from markersift.dataset import Dataset
 from markersift.learners.lda import lda_prefixes
-from markersift.preprocess import Preprocessor, complete_order, fit_preprocessor
+from markersift.preprocess import choose_log_offset, complete_order
 from markersift.ranking import FoldRanking, Ranking, led_by
 from markersift.recipe import Recipe
 from markersift.selectors.score_test import Search
 from markersift.selectors.separation import Caution, Classes, by_effect, forward
 from markersift.signature.classifier import squashed
+from markersift.signature.scaling import log_scale
 from markersift.splits import Split, stratified_splits
 from markersift.stats.probabilities import balanced_mean, balancing_weights, calibrated_losses, clearly_better
 from markersift.tasks import Runner, run_serially
@@ -31,10 +32,10 @@ def rank(data: Dataset, recipe: Recipe, run: Runner = run_serially) -> Ranking:
     splits = stratified_splits(data.y, data.groups, recipe.inner_folds, recipe.seed_for("folds"))
     trials = run("auto", _try_cautions, (data, recipe), splits)
     best = _best_caution(data, splits, [scores for _, scores in trials])
-    preprocessor, classes, given = _prepare(data, recipe, None)
+    classes, caution = Classes.of(data.X, data.y, recipe.log), _cautions(data)[best]
     depth = _depth(data, recipe) + _SPARE * (data.n_samples >= PLENTY)
-    caution = _cautions(data)[best]
-    order = preprocessor.kept[led_by(forward(classes, caution, depth, given), by_effect(classes, caution))]
+    head = forward(classes, caution, depth, _given(data, recipe, classes))
+    order = classes.preprocessor.kept[led_by(head, by_effect(classes, caution))]
     folds = tuple(
         FoldRanking(split, complete_order(heads[best], data.n_features))
         for split, (heads, _) in zip(splits, trials, strict=True)
@@ -46,18 +47,19 @@ def refine(data: Dataset, recipe: Recipe, ranking: Ranking, size: int) -> Rankin
     """Revise the head of the ranking for a panel of this size, where there are samples enough."""
     if data.n_samples < PLENTY:
         return ranking
-    preprocessor, classes, given = _prepare(data, recipe, None)
-    size = min(size, len(preprocessor.kept))
-    shortlist = preprocessor.kept.searchsorted(ranking.order[: min(size + _SPARE, len(preprocessor.kept))])
+    depth = _depth(data, recipe)
+    shortlist = data.columns(ranking.order[: max(size + _SPARE, depth)])
+    classes = Classes.of(log_scale(shortlist.X, choose_log_offset(data.X, recipe.log)), data.y, "no")
+    usable = classes.preprocessor.kept
     balanced = recipe.prior == "balanced"
     weights = data.n_samples * balancing_weights(data.y) if balanced else np.ones(data.n_samples)
-    search = Search(
-        squashed(classes.Z.take(shortlist, axis=1)), data.y, weights, data.n_classes, size, len(given)
+    Z, n_given = squashed(classes.z_scores(np.arange(len(usable)))), len(_given(shortlist, recipe, classes))
+    panel = np.array(
+        Search(Z, data.y, weights, data.n_classes, min(size, len(usable)), n_given).best_columns()
     )
-    panel = shortlist[search.best_columns()]
-    if size < (depth := _depth(data, recipe)):
+    if size < depth:
         panel = forward(classes, CAUTIONS[-1], depth, panel)
-    return Ranking.from_order(data.features, led_by(preprocessor.kept[panel], ranking.order))
+    return Ranking.from_order(data.features, led_by(ranking.order[usable[panel]], ranking.order))
 
 
 def _best_caution(data: Dataset, splits: list[Split], log_likelihoods: list[Floats]) -> int:
@@ -79,24 +81,23 @@ def _depth(data: Dataset, recipe: Recipe) -> int:
     return min(recipe.largest_size(data.n_classes), data.n_features)
 
 
-def _prepare(data: Dataset, recipe: Recipe, rows: Ints | None) -> tuple[Preprocessor, Classes, Ints]:
-    preprocessor, Z = fit_preprocessor(data.X, recipe.log, rows, np.float32)
-    classes = Classes.of(Z, data.y if rows is None else data.y[rows], preprocessor.scale)
+def _given(data: Dataset, recipe: Recipe, classes: Classes) -> Ints:
     included = data.positions(recipe.include) if recipe.include else np.empty(0, int)
-    return preprocessor, classes, np.flatnonzero(np.isin(preprocessor.kept, included))
+    return np.flatnonzero(np.isin(classes.preprocessor.kept, included))
 
 
 def _try_cautions(shared: tuple[Dataset, Recipe], split: Split) -> tuple[list[Ints], Floats]:
     """Each caution's best columns, and its log likelihoods of shape (n_cautions, n_sizes, n_held_out, n_classes)."""
     data, recipe = shared
-    preprocessor, classes, given = _prepare(data, recipe, split.train)
+    classes = Classes.of(data.X, data.y, recipe.log, split.train)
+    preprocessor, given = classes.preprocessor, _given(data, recipe, classes)
     depth = min(recipe.size or _depth(data, recipe), data.n_features)
     sizes = [depth] if recipe.size else [-(-depth // 6), -(-depth // 3), depth]
     orders, scores = [], []
     for caution in _cautions(data):
         head = forward(classes, caution, depth, given)
         held_out = preprocessor.only(head).apply(data.X, split.test)
-        Z = classes.Z[:, head].astype(np.float64)
+        Z = classes.z_scores(head).astype(np.float64)
         scores.append(lda_prefixes(Z, data.y[split.train], data.n_classes, held_out, sizes))
         orders.append(preprocessor.kept[head])
     return orders, np.array(scores)

@@ -6,12 +6,13 @@ A feature counts only for what the chosen ones do not predict of it, so redundan
 """
 
 from dataclasses import dataclass
-from typing import NamedTuple, Self
+from typing import Literal, NamedTuple, Self
 
 import numpy as np
 
 from markersift.arrays import Floats, Ints
-from markersift.learners.lda import class_means
+from markersift.learners.lda import averaging
+from markersift.preprocess import Preprocessor, fit_preprocessor
 
 _SHORTLIST = 300
 _SETTLED = 10  # A pair whose bound is e^10 times below the worst no longer sways the choice.
@@ -36,26 +37,36 @@ class Caution(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Classes:
-    """The class means and pooled SD of each z-scored feature, its SD before scaling, and the median raw SD."""
+    """The class means and pooled SD of the z-scores of some rows, and the median SD before scaling.
 
-    Z: Floats
+    Columns are those that `preprocessor` keeps. Only a shortlist is ever needed row by row, so the z-scores
+    of the whole table are not held.
+    """
+
+    X: Floats
+    rows: Ints | None
     y: Ints
+    preprocessor: Preprocessor
     means: Floats
     spread: Floats
-    scale: Floats
     typical: float
 
     @classmethod
-    def of(cls, Z: Floats, y: Ints, scale: Floats) -> Self:
-        present, codes = np.unique(y, return_inverse=True)
-        means, sizes = class_means(Z, codes, len(present))
-        within = (len(y) - sizes @ means.astype(np.float64) ** 2) / max(len(y) - len(present), 1)
-        spread = np.sqrt(np.maximum(within, 1e-4)).astype(Z.dtype)
-        return cls(Z, codes, means, spread, scale, float(np.median(spread * scale)))
+    def of(cls, X: Floats, y: Ints, log: Literal["auto", "yes", "no"], rows: Ints | None = None) -> Self:
+        _, codes, sizes = np.unique(y if rows is None else y[rows], return_inverse=True, return_counts=True)
+        mixing = averaging(codes, len(sizes)).astype(np.float32)
+        preprocessor, means = fit_preprocessor(X, log, rows, np.float32, mixing)
+        within = (len(codes) - sizes @ means.astype(np.float64) ** 2) / max(len(codes) - len(sizes), 1)
+        spread = np.sqrt(np.maximum(within, 1e-4)).astype(np.float32)
+        return cls(X, rows, codes, preprocessor, means, spread, float(np.median(spread * preprocessor.scale)))
+
+    def z_scores(self, columns: Ints) -> Floats:
+        return self.preprocessor.only(columns).apply(self.X, self.rows, np.float32)
 
     def effects(self, damping: float) -> Floats:
         """Class means over the damped SD, on the scale of the undamped ones."""
-        weights = (1 + damping) * self.scale / (self.spread * self.scale + damping * self.typical)
+        scale = self.preprocessor.scale
+        weights = (1 + damping) * scale / (self.spread * scale + damping * self.typical)
         return ((self.means - self.means.mean(axis=0)) * weights).astype(np.float32, copy=False)
 
 
@@ -68,7 +79,7 @@ def forward(classes: Classes, caution: Caution, depth: int, given: Ints) -> Ints
     length = int(np.clip(n_samples // 2, max(_SHORTLIST, 2 * depth), max(_LONGEST_SHORTLIST, 2 * depth)))
     shortlist = np.union1d(_strongest(effects[:1] if len(effects) == 2 else effects, length), given)
     freedom = max(n_samples - len(effects), 1)
-    deviations = classes.Z.take(shortlist, axis=1)
+    deviations = classes.z_scores(shortlist)
     deviations -= classes.means[:, shortlist][classes.y]
     trust = freedom**2 / (freedom**2 + caution.doubt**2)
     deviations *= (np.sqrt(trust / freedom) / classes.spread[shortlist]).astype(deviations.dtype)
