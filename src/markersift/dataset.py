@@ -67,6 +67,24 @@ class Origin:
     findings: tuple[Finding, ...] = ()
 
 
+class _Catalogue:
+    """What is worked out from the features' names, once for all the folds of a table."""
+
+    def __init__(self, names: Names) -> None:
+        self._names = names
+        self._hashes: dict[int, Ints] = {}
+
+    @cached_property
+    def columns(self) -> dict[str, int]:
+        return {name: j for j, name in enumerate(self._names)}
+
+    def hashes(self, seed: int) -> Ints:
+        if seed not in self._hashes:
+            key = f"{seed % 2**64:016x}"
+            self._hashes[seed] = pd.util.hash_array(self._names, hash_key=key, categorize=False)
+        return self._hashes[seed]
+
+
 @dataclass(frozen=True, eq=False)
 class Dataset:
     """Measurements with their names, and what is known of each sample.
@@ -132,7 +150,7 @@ class Dataset:
 
     def rows(self, index: Ints | Mask) -> Self:
         """The same features on some of the samples."""
-        return replace(
+        subset = replace(
             self,
             X=self.X[index],
             samples=self.samples[index],
@@ -141,6 +159,8 @@ class Dataset:
             batches=None if self.batches is None else self.batches[index],
             annotations=None if self.annotations is None else self.annotations.iloc[index],
         )
+        vars(subset)["_catalogue"] = self._catalogue
+        return subset
 
     def columns(self, index: Ints | Mask) -> Self:
         """The same samples on some of the features."""
@@ -149,11 +169,12 @@ class Dataset:
 
     def positions(self, names: Names | list[str] | tuple[str, ...]) -> Ints:
         """The column of each name, or -1 where the table lacks it."""
-        return self._index.get_indexer(pd.Index(names, dtype=object))
+        columns = self._catalogue.columns
+        return np.array([columns.get(name, -1) for name in names], np.int64)
 
     @cached_property
-    def _index(self) -> pd.Index:
-        return pd.Index(self.features, dtype=object)
+    def _catalogue(self) -> _Catalogue:
+        return _Catalogue(self.features)
 
     def with_annotations(self, names: list[str] | tuple[str, ...]) -> Self:
         """Add as features those of the names that only the annotations can supply."""
@@ -168,7 +189,7 @@ class Dataset:
 
     def in_hashed_order(self, seed: int) -> Self:
         """Order the columns by a seeded hash of their names, so that no tie is won by place in the file."""
-        hashes = pd.util.hash_array(self.features, hash_key=f"{seed % 2**64:016x}", categorize=False)
+        hashes = self._catalogue.hashes(seed)
         return self if np.all(hashes[:-1] <= hashes[1:]) else self.columns(np.argsort(hashes))
 
     def noting(self, *findings: Finding) -> Self:

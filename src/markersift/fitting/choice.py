@@ -22,6 +22,7 @@ _SIZES = (1, 2, 3, 5, 7, 10, 15, 20, 25, 30, 40, 50, 75, 100, 150, 200, 300, 500
 _USUAL_SIZE = 10
 _NEGLIGIBLE_GAIN = 1e-3  # in the Brier score: not worth another assay
 _LEAST_ROWS_FOR_RBF = 150
+_LEAST_ROWS_A_CLASS_FOR_RBF = 15
 _MOST_ROWS_FOR_RBF_SIZES = 300
 _ENOUGH_HELD_OUT = 1500
 _MOST_LOGISTIC_SCORES = 5000
@@ -50,7 +51,8 @@ def classifiers_to_try(data: Dataset, recipe: Recipe) -> list[ClassifierName]:
     if recipe.method != "auto":
         return ["logistic"]
     linear = _quick_linear(data)
-    return [linear] if data.n_samples < _LEAST_ROWS_FOR_RBF else [linear, "rbf"]
+    least = max(_LEAST_ROWS_FOR_RBF, _LEAST_ROWS_A_CLASS_FOR_RBF * data.n_classes)
+    return [linear] if data.n_samples < least else [linear, "rbf"]
 
 
 def sizing_classifier(data: Dataset, name: ClassifierName) -> ClassifierName:

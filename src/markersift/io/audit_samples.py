@@ -116,10 +116,13 @@ def _near_duplicates(data: Dataset, scores: Floats, reported: set[int]) -> Itera
     pairs = set()
     for start in range(0, len(scores), 256):
         rows = np.arange(start, min(start + 256, len(scores)))
-        squares = norms[rows, None] + norms - 2 * (scores[rows] @ scores.T)
+        squares = (-2 * scores[rows]) @ scores.T
+        squares += norms
+        squares += norms[rows, None]
         squares[np.arange(len(rows)), rows] = np.inf
         nearest = squares.argmin(axis=1)
-        is_near = squares.min(axis=1) < _NEAR_RATIO**2 * np.partition(squares, 4, axis=1)[:, 4]
+        reach = np.maximum(squares.min(axis=1, keepdims=True), 0) / _NEAR_RATIO**2
+        is_near = np.count_nonzero(squares <= reach, axis=1) < 5
         for a, b in zip(rows[is_near].tolist(), nearest[is_near].tolist(), strict=True):
             # A class of under six samples is close to itself for the best of reasons.
             is_small_class = UNLABELLED != data.y[a] == data.y[b] and (data.y == data.y[a]).sum() < 6

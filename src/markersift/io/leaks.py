@@ -56,16 +56,19 @@ def class_copies(data: Dataset) -> Ints:
     if len(rows) < max(_ENOUGH_SAMPLES, 2 * data.n_classes) or len(np.unique(y)) < 2:
         return np.empty(0, int)
     by_class = rows[np.argsort(y, kind="stable")]
-    probe = by_class[np.linspace(0, len(rows) - 1, min(len(rows), _PROBED_ROWS)).astype(int)]
+    spaced = np.linspace(0, len(rows) - 1, min(len(rows), _PROBED_ROWS)).astype(int)
+    probe = by_class[np.union1d(spaced, np.unique(data.y[by_class], return_index=True)[1])]
     whole = np.ones(data.n_features, bool)
     for row in probe:
         whole[whole] = _are_whole(data.X[row, whole])
     # Among counts, a few small values confined to one class can be a real marker.
     among_counts = whole.mean() > 0.9
-    possible = np.ones(data.n_features, bool)
+    possible, varies = np.ones(data.n_features, bool), np.zeros(data.n_features, bool)
     for a, b in pairwise(probe):
+        varies |= data.X[a] != data.X[b]
         if data.y[a] == data.y[b]:
             possible &= ~(np.abs(data.X[a] - data.X[b]) > 0) | (whole & ~among_counts)
+    possible &= varies
     most_codes = max(_MOST_CODES, data.n_classes)
     copies = [
         start + j

@@ -137,5 +137,8 @@ def _bounds_after_adding(
         return -((effects[0] - effects[1]) ** 2) / unexplained
     lead = exponents - exponents.min()
     close = np.flatnonzero(lead < _SETTLED)
-    gains = (effects[first[close]] - effects[second[close]]) ** 2 / (8 * unexplained)
-    return np.exp(-lead[close]) @ np.exp(-np.minimum(gains, 40))
+    identity = np.eye(len(effects), dtype=np.float32)
+    gains = (identity[first[close]] - identity[second[close]]) @ (effects / np.sqrt(8 * unexplained))
+    np.square(gains, out=gains)
+    np.clip(gains, 0, 40, out=gains)  # Beyond this the exponential underflows, which is slow.
+    return np.exp(-lead[close]) @ np.exp(np.negative(gains, out=gains), out=gains)
