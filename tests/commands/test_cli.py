@@ -8,6 +8,8 @@ import pandas as pd
 import pytest
 
 import markersift
+from markersift.evaluation.protocol import Protocol
+from markersift.recipe import Recipe
 from markersift.workflow import budget
 from markersift.workflow.spreadsheet import csv_bytes, read_csv
 
@@ -127,6 +129,22 @@ def test_a_job_that_cannot_fit_is_refused_and_a_long_one_is_forecast(cli, table,
     assert "Cheaper: --method auto" in said[0]
     monkeypatch.setattr(budget, "available_memory", lambda: 1000)
     assert "GB are free" in cli("rank table.csv --method svm-rfe --out run", status=2)
+
+
+def test_auto_takes_fewer_jobs_on_a_large_table_unless_told(table, monkeypatch):
+    data = markersift.read(table)
+    monkeypatch.setattr(budget, "allowed_cpus", lambda: 8)
+    assert budget.plan(data, [Recipe()], Protocol(), None).jobs == 8
+    monkeypatch.setattr(budget, "_GB", data.X.nbytes)
+    assert budget.plan(data, [Recipe()], Protocol(), None).jobs == 2
+    assert budget.plan(data, [Recipe()], Protocol(), 6).jobs == 6
+
+
+def test_rank_goes_stepwise_as_far_as_max_size(cli, table):
+    cli("rank table.csv --method mrmr --max-size 1 --out run")
+    by_f = markersift.rank(table, method="f-test")["feature"].tolist()
+    assert pd.read_csv("run/ranking.csv")["feature"].tolist() == by_f
+    assert markersift.rank(table, method="mrmr", max_size=20)["feature"].tolist() != by_f
 
 
 def test_names_stay_text_in_a_spreadsheet_and_read_back_whole(tmp_path):

@@ -97,22 +97,31 @@ def rank(
     y: Any = None,
     *,
     folds: int | Literal["loo"] | None = None,
+    max_size: int | None = None,
     out: str | Path | None = None,
     **options: Any,
 ) -> pd.DataFrame:
-    """Rank every feature, with no claim of accuracy. `folds` is the method's own; the rest is as in `discover`."""
-    return rank_run(table, y, folds, out, options).tables["ranking"]
+    """Rank every feature, with no claim of accuracy.
+
+    `folds` is the method's own, and `max_size` is how far a stepwise method goes before it orders the rest
+    one by one. The other arguments are those of `discover`.
+    """
+    return rank_run(table, y, out, options, folds=folds, max_size=max_size).tables["ranking"]
 
 
-def rank_run(table: Any, y: Any, folds: Any, out: str | Path | None, options: dict[str, Any]) -> Run:
+def rank_run(
+    table: Any, y: Any, out: str | Path | None, options: dict[str, Any], *, folds: Any, max_size: int | None
+) -> Run:
     """`rank` with its summary."""
     require_known(options, *_EVERYWHERE, Selection)
     Protocol(folds=5 if folds is None else folds)
-    data, recipe = _prepared(_read(table, y, options), group_of(Recipe, options | {"rank_folds": folds}))
+    data, recipe = _prepared(
+        _read(table, y, options), group_of(Recipe, options | {"rank_folds": folds, "max_size": max_size})
+    )
     job = Job(
         work=lambda run: ranking.rank(data, recipe, run),
         key=lambda: run_key([data], "rank", recipe),
-        command_line=_command_line("rank", table, options, Selection, folds=folds),
+        command_line=_command_line("rank", table, options, Selection, folds=folds, max_size=max_size),
         plan=lambda jobs: plan(data, [recipe], None, jobs),
     )
     return _execute(job, out, options)

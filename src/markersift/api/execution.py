@@ -12,7 +12,7 @@ from markersift.workflow.cluster import ClusterRunner, connected
 from markersift.workflow.compute import Compute
 from markersift.workflow.folder import claimed
 from markersift.workflow.run import Run
-from markersift.workflow.runner import LocalRunner, Progress, allowed_cpus, serial_blas
+from markersift.workflow.runner import LocalRunner, Progress, serial_blas
 from markersift.workflow.store import TaskStore
 
 
@@ -45,19 +45,19 @@ class Job:
     key
         Identifies the data and settings. It is called only if there is a folder.
     plan
-        Takes the number of jobs on offer, and gives the forecast or refuses the run.
+        Takes the number of jobs, if the user set it, and gives the forecast or refuses the run.
     """
 
     work: Callable[[Runner], Run]
     key: Callable[[], str]
     command_line: str
-    plan: Callable[[int], Budget] | None = None
+    plan: Callable[[int | None], Budget] | None = None
 
 
 def execute(job: Job, out: str | Path | None, compute: Compute, listener: Listener) -> Run:
     """Run a job, or go on with it where its folder shows that it stopped."""
     if job.plan and compute.scheduler is None:
-        budget = job.plan(compute.jobs or allowed_cpus())
+        budget = job.plan(compute.jobs)
         if budget.seconds > LONG_SECONDS or (budget.jobs < (compute.jobs or 0) and budget.memory > 1e9):
             listener.say(str(budget))
         compute = replace(compute, jobs=budget.jobs)

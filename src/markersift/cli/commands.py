@@ -110,6 +110,12 @@ def rank(
     *,
     out: Folder,
     folds: Annotated[int | Literal["loo"] | None, Parameter(help="The method's own folds.")] = None,
+    max_size: Annotated[
+        int | None,
+        Parameter(
+            help="auto, lasso, elastic-net, mrmr: features to choose stepwise. 30, or four a class up to 100."
+        ),
+    ] = None,
     reading: Reading = None,
     selecting: Selecting = None,
     computing: Computing = None,
@@ -118,9 +124,8 @@ def rank(
     from markersift.api.discovery import rank_run
 
     with terminal.listening() as callbacks:
-        run = rank_run(
-            _one_or_many(table), None, folds, out, _keywords(reading, selecting, computing) | callbacks
-        )
+        options = _keywords(reading, selecting, computing) | callbacks
+        run = rank_run(_one_or_many(table), None, out, options, folds=folds, max_size=max_size)
     terminal.show_run(run, out)
 
 

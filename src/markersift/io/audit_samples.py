@@ -8,6 +8,7 @@ import pandas as pd
 from markersift.arrays import Floats, Ints, Names
 from markersift.dataset import UNLABELLED, Dataset, Finding
 from markersift.io.names import counted
+from markersift.io.stacking import FILE, is_stacked
 from markersift.io.subjects import as_groups, identical_rows, plain_subjects
 from markersift.io.vocabulary import role_of
 
@@ -75,7 +76,7 @@ def _batches(data: Dataset) -> Iterator[Finding]:
         columns = {data.origin.batch or "batch": data.batches}
     else:
         about = pd.DataFrame() if data.annotations is None else data.annotations
-        columns = {n: about[n].to_numpy() for n in about.columns if role_of(n) == "batch" or n == "file"}
+        columns = {n: about[n].to_numpy() for n in about.columns if role_of(n) == "batch" or n == FILE}
     labelled = data.y != UNLABELLED
     for name, batches in columns.items():
         n_batches = len(set(batches[labelled]))
@@ -137,19 +138,27 @@ def _near_duplicates(data: Dataset, scores: Floats, reported: set[int]) -> Itera
         )
 
 
+def _known_batches(data: Dataset) -> Names | Floats:
+    """Stacked files are in plain sight, and `_batches` speaks of them."""
+    if data.batches is not None:
+        return data.batches
+    if data.annotations is not None and is_stacked(data):
+        return data.annotations[FILE].to_numpy(object)
+    return np.zeros(data.n_samples)
+
+
 def _hidden_blocks(data: Dataset, scores: Floats) -> Iterator[Finding]:
     """A cut in the order of a class's samples that explains much of their variance."""
     if scores.shape[1] < 20:
         return
-    cuts = []
+    cuts, batches = [], _known_batches(data)
     for code in range(data.n_classes) if data.classes else [UNLABELLED]:
         rows = np.flatnonzero(data.y == code)
         if len(np.unique(data.groups[rows])) < 20:
             continue
         centred = scores[rows]
-        batches = np.zeros(len(rows)) if data.batches is None else data.batches[rows]
-        for batch in set(batches):
-            centred[batches == batch] -= centred[batches == batch].mean(axis=0)
+        for batch in set(batches[rows]):
+            centred[batches[rows] == batch] -= centred[batches[rows] == batch].mean(axis=0)
         sums, before = np.cumsum(centred, axis=0)[:-1], np.arange(1, len(rows))
         between = np.einsum("ij,ij->i", sums, sums) * len(rows) / (before * (len(rows) - before))
         cut = 4 + int(between[4:-4].argmax())

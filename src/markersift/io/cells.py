@@ -26,8 +26,9 @@ _DRESSED_NUMBER = re.compile(
 )
 _SWAP_MARKS = str.maketrans(",.", ".,")
 _STARTS = frozenset("0123456789+-\u2212.,iI")
-_CAN_START = np.isin(np.arange(256), list(b"0123456789-."))
-_CAN_END = np.isin(np.arange(256), list(b"0123456789"))
+# The least length of a number that starts with each byte.
+_LEAST_LENGTH = np.full(256, 2**31 - 1, np.int32)
+_LEAST_LENGTH[list(b"0123456789")], _LEAST_LENGTH[list(b"-.")] = 1, 2
 
 
 def looks_numeric(cell: str) -> bool:
@@ -102,16 +103,15 @@ class CellParser:
             self.request.note("decimal", "Read the comma as the decimal mark.")
 
     def _plain_numbers(self, cells: pa.Array, allowed: Mask) -> tuple[Floats, Mask]:
-        """Convert the cells that start and end like a number, which in most tables is nearly all."""
+        """Convert the cells that start like a number, which in most tables is nearly all."""
         _, offsets, data = cells.buffers()
         if data is None or not data.size:
             return np.full(len(cells), np.nan), np.zeros(len(cells), bool)
         if self.decimal == ",":
             data = pa.py_buffer(data.to_pybytes().translate(bytes.maketrans(b",.", b".,")))
         bounds, characters = np.frombuffer(offsets, np.int32, len(cells) + 1), np.frombuffer(data, np.uint8)
-        is_plain = allowed & (bounds[1:] > bounds[:-1])
-        is_plain &= _CAN_START.take(characters.take(bounds[:-1], mode="clip"))
-        is_plain &= _CAN_END.take(characters.take(bounds[1:] - 1, mode="clip"))
+        firsts = characters.take(bounds[:-1], mode="clip")
+        is_plain = allowed & (np.diff(bounds) >= _LEAST_LENGTH.take(firsts, mode="clip"))
         if self.request.options.missing:
             is_plain &= ~_as_mask(pc.is_in(cells, pa.array(self.request.options.missing)))
 
@@ -124,7 +124,8 @@ class CellParser:
         except pa.ArrowInvalid:
             is_plain &= _as_mask(pc.match_substring_regex(masked(), f"^-?{_UNSIGNED}$"))
             numbers = masked().cast(pa.float64())
-        return numbers.to_numpy(zero_copy_only=False, writable=True), is_plain
+        # The caller fills in the other cells.
+        return np.frombuffer(numbers.buffers()[1], np.float64, len(cells)), is_plain
 
     def _number(self, word: str) -> float:
         word = (word.translate(_SWAP_MARKS) if self.decimal == "," else word).replace("\u2212", "-")

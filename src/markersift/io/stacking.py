@@ -80,6 +80,10 @@ def _annotations(parts: list[Dataset]) -> pd.DataFrame:
     return about.where(about.notna(), "")
 
 
+def is_stacked(data: Dataset) -> bool:
+    return any(finding.kind == "stacked" for finding in data.origin.findings)
+
+
 def annotations_of(data: Dataset) -> pd.DataFrame:
     """A copy of the annotations, empty where there are none."""
     if data.annotations is None:

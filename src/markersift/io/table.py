@@ -21,7 +21,7 @@ from markersift.io.names import as_names
 from markersift.io.records import UNIT, Record, peek
 from markersift.io.request import Request
 
-_BLOCK_CHARACTERS = 2**19
+_BLOCK_CHARACTERS = 2**18
 
 
 class Written(NamedTuple):
@@ -163,10 +163,11 @@ def parse_table(
     # Unlike a list of blocks, an array grows in place, so the values are never held twice.
     values, lines, parts, n_written = array("d"), array("q"), [], 0
     for block in _blocks(records):
+        numbering, texts = zip(*block, strict=True)
         limits.check_shape(len(lines) + len(block), width)
-        text = UNIT.join([record.text for record in block])
+        text = UNIT.join(texts)
         cells = pc.split_pattern(pa.array([text]), UNIT).values
-        described = [request.describes(record.text[: record.text.find(UNIT)].strip()) for record in block]
+        described = [request.describes(row[: row.find(UNIT)].strip()) for row in texts]
         numbers, where, words, is_text = parser.parse(
             pc.ascii_trim_whitespace(cells) if " " in text else cells,
             (np.array(described)[:, None] | as_written).ravel(),
@@ -175,7 +176,7 @@ def parse_table(
         n_written += len(where)
         limits.check_limit(n_written, limits.MOST_TEXT_CELLS, "cells of text")
         values.frombytes(numbers.view(np.uint8).data)
-        lines.extend([record.line for record in block])
+        lines.extend(numbering)
     parser.report()
     matrix = np.frombuffer(values).reshape(len(lines), width)
     return Table(np.array(layout.names, object), matrix, Written.joining(parts), lines=np.array(lines))

@@ -11,9 +11,11 @@ from markersift.errors import InputError
 from markersift.evaluation.protocol import Protocol
 from markersift.recipe import Recipe
 from markersift.selectors.methods import load_method
+from markersift.workflow.runner import allowed_cpus
 
 LONG_SECONDS = 60
 _GB = 1e9
+_LIBRARIES = 0.3 * _GB
 
 
 @dataclass(frozen=True)
@@ -39,8 +41,8 @@ def available_memory() -> float:
     return min(psutil.virtual_memory().available, left)
 
 
-def plan(data: Dataset, recipes: list[Recipe], protocol: Protocol | None, jobs: int) -> Budget:
-    """Take as many of `jobs` as fit in memory, and refuse a run for which one does not."""
+def plan(data: Dataset, recipes: list[Recipe], protocol: Protocol | None, jobs: int | None) -> Budget:
+    """Take as many of `jobs`, or of the CPUs, as fit in memory, and refuse a run for which one does not."""
     hungriest = max(recipes, key=lambda recipe: _task_memory(data, recipe))
     task, free = _task_memory(data, hungriest), available_memory()
     if task > free:
@@ -49,10 +51,18 @@ def plan(data: Dataset, recipes: list[Recipe], protocol: Protocol | None, jobs: 
             f"{task / _GB:.1f} GB for one task, and {free / _GB:.1f} GB are free. Use fewer samples or features, "
             "a machine with more memory, or --method auto with --classifier lda, which holds no Gram matrix."
         )
+    if jobs is None:
+        # On a large table `auto` takes seconds a fold, so more copies of the table would buy little.
+        is_quick = (
+            hungriest.method == "auto" and not hungriest.panel and not (protocol and protocol.permutations)
+        )
+        jobs = min(allowed_cpus(), max(2, int(2 * _GB / task))) if is_quick else allowed_cpus()
     fits = _number_of_fits(data, protocol)
     jobs = int(min(jobs, free // task, fits if protocol else jobs))
     seconds = fits * sum(_fit_seconds(data, recipe, nested=protocol is not None) for recipe in recipes)
-    return Budget(seconds / jobs, data.X.nbytes + jobs * task, jobs, _savings(data, recipes, protocol))
+    return Budget(
+        seconds / jobs, _LIBRARIES + data.X.nbytes + jobs * task, jobs, _savings(data, recipes, protocol)
+    )
 
 
 def _number_of_fits(data: Dataset, protocol: Protocol | None) -> int:
@@ -73,7 +83,7 @@ def _task_memory(data: Dataset, recipe: Recipe) -> float:
     gram = 12 * float(np.sort(data.class_sizes)[-2:].sum()) ** 2
     if recipe.panel or recipe.method in ("ensemble", "refs"):
         return 4 * matrix + 8 * n**2
-    return (1.4 if recipe.method == "auto" else 3) * matrix + may_use_rbf * gram
+    return (0.9 if recipe.method == "auto" else 3) * matrix + may_use_rbf * gram
 
 
 def _fit_seconds(data: Dataset, recipe: Recipe, *, nested: bool) -> float:

@@ -10,7 +10,7 @@ from markersift.evaluation.partition import batch_splits
 from markersift.evaluation.protocol import Protocol
 from markersift.fitting.cohorts import CohortScale, on_common_scale, scales_differ
 from markersift.io.request import Request
-from markersift.io.stacking import FILE
+from markersift.io.stacking import FILE, is_stacked
 from markersift.recipe import Recipe
 from markersift.validation.aliases import Aliases
 from markersift.validation.matching import abundance_of, match_names
@@ -43,8 +43,11 @@ def under_names_of(later: Dataset, first: Dataset, request: Request, aliases: Al
 
 def are_cohorts(data: Dataset) -> bool:
     """Whether the table was stacked from files of which two or more mix classes, and has no other batches."""
-    is_stacked = any(finding.kind == "stacked" for finding in data.origin.findings)
-    if not is_stacked or data.annotations is None or (data.batches is not None and data.origin.batch != FILE):
+    if (
+        not is_stacked(data)
+        or data.annotations is None
+        or (data.batches is not None and data.origin.batch != FILE)
+    ):
         return False
     files = data.annotations[FILE].to_numpy(object)
     return sum(len(set(data.y[files == name]) - {UNLABELLED}) > 1 for name in np.unique(files)) >= 2
