@@ -51,7 +51,6 @@ def other_tables():
         "GSE108395",
         markersift.read(formats / "geo_series_matrix/GSE108395_series_matrix.txt.gz", label="diagnosis"),
     )
-    yield "anndata", markersift.read(formats / "h5ad/anndata_v0.5.0.h5ad", label="bulk_labels")
 
 
 def at_ten_markers(tables, options):
