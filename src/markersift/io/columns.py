@@ -133,7 +133,8 @@ def _unique_samples(ids: Names | None, count: int, heading: str, request: Reques
         if request.options.group is None:
             raise InputError(
                 f"Sample ids are repeated: {listing(twice)}. Make them unique, or give --group "
-                f"{heading or SAMPLE!r} if they are the same patient. If these are features, set --samples-in."
+                f"{heading or SAMPLE!r} if they are the same patient. If these are features, set --samples-in. "
+                "If each row is one measurement, as in a qPCR export, pivot it to a row for each sample."
             )
         request.note("renamed", f"Kept repeated sample ids with a suffix such as __2: {listing(twice)}.")
     return with_suffixes(ids)

@@ -9,10 +9,11 @@ from markersift.arrays import Ints, Names
 from markersift.errors import InputError, listing
 from markersift.io.categories import column_of
 from markersift.io.cells import is_dressed_number
+from markersift.io.leaks import counters
 from markersift.io.names import counted, key, numbered
 from markersift.io.request import Request
 from markersift.io.table import Table
-from markersift.io.vocabulary import FEATURE_NAME, SAMPLE_NAME, role_of, share_like
+from markersift.io.vocabulary import FEATURE_NAME, SAMPLE_NAME, STATISTIC, TEST_COLUMNS, role_of, share_like
 
 Side: TypeAlias = Literal["rows", "columns"]
 # Xena heads its column of genes "sample", so that word settles nothing in a table this long.
@@ -170,10 +171,12 @@ def _without_totals(table: Table, request: Request) -> Table:
     """Drop the totals that a spreadsheet has below its data."""
     first = table.strings(0) if table.ids is None else table.ids
     end = table.n_rows
-    while end > 1 and role_of(name := first[end - 1]) == "total":
+    while end > 1 and (role_of(name := first[end - 1]) == "total" or STATISTIC.match(name)):
         if name in request.expected or name in request.options.keep or (first == name).sum() > 1:
             break
         end -= 1
+    while end < table.n_rows and role_of(first[end]) != "total":
+        end += 1  # "SD" is a summary only below a mean.
     if end == table.n_rows:
         return table
     request.note("set-aside", f"Set aside the summary rows {listing(first[end:])}.")
@@ -183,11 +186,12 @@ def _without_totals(table: Table, request: Request) -> Table:
 def _sample_columns(table: Table, columns: Ints, row_names: Names, request: Request) -> Ints:
     """Leave out the columns that describe the features, such as featureCounts' Chr and Length."""
     prose = {j for j in table.text_columns if not _holds_measurements(table, j, row_names, request)}
+    described = prose | _derived_columns(table)
     aside = [
         j
         for j in columns
         if table.columns[j] not in request.options.keep
-        and (j in prose or role_of(table.columns[j]) in ("feature", "about feature", "id", "total"))
+        and (j in described or role_of(table.columns[j]) in ("feature", "about feature", "id", "total"))
     ]
     ignored = set(map(key, request.options.ignore))
     aside += [j for j in columns if ignored and key(table.columns[j]) in ignored and j not in aside]
@@ -202,6 +206,15 @@ def _sample_columns(table: Table, columns: Ints, row_names: Names, request: Requ
         )
         request.met.update(map(key, names))
     return np.setdiff1d(columns, aside)
+
+
+def _derived_columns(table: Table) -> set[int]:
+    """Row numbers, statistics, and the normalised copy that miRDeep2 adds for each sample."""
+    names = set(table.columns)
+    derived = {name for tool in names & set(TEST_COLUMNS) for name in TEST_COLUMNS[tool]}
+    derived |= {name for name in names if name.endswith("(norm)") and name.removesuffix("(norm)") in names}
+    found = {j for j, name in enumerate(table.columns) if name in derived or STATISTIC.match(name)}
+    return found | {j for j in counters(table.values[:, :8]) if j < min(3, len(table.columns) - 1)}
 
 
 def _holds_measurements(table: Table, column: int, row_names: Names, request: Request) -> bool:

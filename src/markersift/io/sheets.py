@@ -11,6 +11,7 @@ from markersift.io import limits
 from markersift.io.cells import looks_numeric
 from markersift.io.files import blaming, kind_of, read_lines
 from markersift.io.formats import excel, geo
+from markersift.io.formats.frames import read_parquet
 from markersift.io.header import fitted, split_header
 from markersift.io.names import key, with_suffixes
 from markersift.io.records import UNIT, Record, delimited_records, peek
@@ -42,6 +43,8 @@ def string_tables(path: Path, header: bool, sheet: str | None, encoding: str) ->
         if kind_of(path) == "excel":
             sheets = [rows for rows in excel.worksheets(path, sheet).values() if any(map(any, rows))]
             frames = [_frame(excel.sheet_records(rows), header) for rows in sheets or [[]]]
+        elif kind_of(path) == "parquet":
+            frames = [_parquet_strings(path)]
         else:
             head, lines = peek(read_lines(path, encoding))
             if geo.is_series_matrix(head):
@@ -49,6 +52,14 @@ def string_tables(path: Path, header: bool, sheet: str | None, encoding: str) ->
             else:
                 frames = [_frame(_text_records(head, lines, header), header)]
     return iter(frames)
+
+
+def _parquet_strings(path: Path) -> pd.DataFrame:
+    table = read_parquet(path, Request())
+    limits.check_limit(table.values.size, limits.MOST_SHEET_CELLS, "cells in a sheet")
+    columns = {} if table.ids is None else {"": table.ids}
+    columns |= {name: table.strings(j) for j, name in enumerate(with_suffixes(table.columns))}
+    return pd.DataFrame(columns, dtype=object)
 
 
 def _text_records(head: list[str], lines: Iterator[str], header: bool) -> Iterator[Record]:

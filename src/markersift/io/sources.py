@@ -40,6 +40,8 @@ def load(source: Any, request: Request) -> Dataset:
             data = to_dataset(table, request)
             name = path.name or path.resolve().name
             return replace(data, origin=replace(data.origin, name=name, checksum=checksum(files)))
+    if not isinstance(source, pd.DataFrame | pd.Series) and hasattr(source, "to_pandas"):
+        source = source.to_pandas()  # As an array, a polars or Arrow table would lose its names.
     if isinstance(source, pd.Series):
         source = source.to_frame().T.infer_objects()
     if isinstance(source, pd.DataFrame):

@@ -11,13 +11,13 @@ from markersift.arrays import Floats, Ints, Names
 from markersift.dataset import UNLABELLED, Dataset
 from markersift.errors import InputError, listing
 from markersift.io.fields import barcodes, extract, known, name_columns, required_field
-from markersift.io.names import counted
+from markersift.io.names import counted, key
 from markersift.io.request import Request
 from markersift.io.vocabulary import role_of
 
 _REPLICATE = re.compile(r"(?<![a-z])(tech(nical)?[ _.-]?)?rep(licate)?[ _.-]?\d+", re.IGNORECASE)
 _RUN = re.compile(r"(?<![a-z])(batch|run|lane|plate)[ _.-]?\d+", re.IGNORECASE)
-_PATIENT = re.compile(r"(?<![a-z0-9])(patient|subject|subj|donor|pat|pt|p)[ _.-]?\d+", re.IGNORECASE)
+_PATIENT = re.compile(r"(?<![a-z0-9])(patient|subject|subj|donor|pat|pt|p)[ _.-]?#?\d+", re.IGNORECASE)
 _PAIRED = re.compile(r"(.*\d)[ _.-]?(t|n|tumou?r|normal|pre|post|before|after)", re.IGNORECASE)
 
 
@@ -77,9 +77,9 @@ def plain_subjects(data: Dataset) -> Iterator[tuple[str, Names]]:
         yield "TCGA barcode", patients
     is_declared = False
     for name, column in ({} if data.annotations is None else data.annotations).items():
-        if role_of(name) == "subject":
+        if role_of(name.removesuffix("_ch2")) == "subject" or key(name) == "case":
             subjects = known(column.to_numpy(object), Request())
-            # "patient" can also head a column of yes and no.
+            # "patient" and "case" can also head a column of yes and no.
             if len(set(subjects) - {""}) > max(2, data.n_classes):
                 is_declared = True
                 if _has_repeats(subjects):

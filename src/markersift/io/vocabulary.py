@@ -31,16 +31,18 @@ _WORDS: dict[Role, str] = {
         entrez entrezid entrezgeneid hybridizationref otuid""",
     "about feature": """chr chrom chromosome start end stop strand length genelength effectivelength width
         position description biotype genetype genebiotype gccontent mz rt retentiontime basemean logfc
-        log2fc log2foldchange foldchange lfcse aveexpr logcpm pvalue pval padj adjpval fdr qvalue""",
+        log2fc log2foldchange foldchange lfcse aveexpr logcpm pvalue pval padj adjpval fdr qvalue chromosomename
+        startposition endposition transcriptlength readcount""",
     "total": """total totals grandtotal sum mean average median nofeature ambiguous toolowaqual notaligned
         alignmentnotunique nunmapped nmultimapping nnofeature nambiguous""",
-    "subject": "caseid casesubmitterid bcrpatientbarcode pid ptid subjid usubjid pair pairid idinfile",
+    "subject": """caseid caseno casenumber casesubmitterid bcrpatientbarcode pid ptid subjid usubjid pair pairid
+        matchedpair idinfile""",
 }
 _ROLES: dict[str, Role] = {word: role for role, words in _WORDS.items() for word in words.split()}
 _ROLES |= {
     subject + ending: "subject"
     for subject in ("patient", "subject", "donor", "individual", "participant", "person", "animal", "mouse")
-    for ending in ("", "id", "no", "nr", "number", "code", "name", "identifier")
+    for ending in ("", "id", "no", "nr", "number", "code", "name", "identifier", "barcode")
 }
 _ENDS_IN_ID = re.compile(r"(?:[ _.](?:id|Id|ID)|[a-z](?:Id|ID))$")
 
@@ -55,17 +57,25 @@ SAMPLE_NAME = re.compile(
     r"|(sample|patient|subject|donor|tumou?r|normal|control|ctrl|case|healthy)[ _.-]?\d",
     re.IGNORECASE,
 )
+# Among the names of samples only: as features, these could be genes or measurements.
+STATISTIC = re.compile(
+    r"(sd|sem|stdev|standard deviation)$|(mean|average|median)[ _.(]|(.*[ _.-])?p[ _.-]?val(ue)?(?![a-z])",
+    re.IGNORECASE,
+)
+# The test statistics of limma, edgeR and DESeq2, under a heading that shows the tool. B may be a sample.
+TEST_COLUMNS = {"AveExpr": ("t", "B", "F"), "logCPM": ("LR", "F"), "baseMean": ("stat",)}
 
 # A class may well be called "none" or "-", so fewer marks mean "unknown" there than among numbers.
 UNKNOWN_MARKS = frozenset(
     {"", "na", "n/a", "nan", "?", "#n/a", "<na>", "null", "--", "'--", "[not available]", "[unknown]"}
 )
-MISSING_MARKS = UNKNOWN_MARKS | {"none", "-", ".", "nd", "n.d.", "n.a.", "missing", "undetermined"}
+MISSING_MARKS = UNKNOWN_MARKS | {"none", "-", ".", "nd", "n.d.", "n.a.", "missing"}
+MISSING_MARKS |= {"undetermined", "undet", "undet.", "no ct", "no cq"}  # as qPCR instruments write
 
 
 def role_of(name: str) -> Role | None:
     """What a column of this name holds, if it is not a measurement."""
-    if not name or name == "#":
+    if not name or name in ("#", "No."):
         return "id"
     return _ROLES.get(key(name)) or ("id" if name[-1] in "dD" and _ENDS_IN_ID.search(name) else None)
 

@@ -87,6 +87,8 @@ def _with_sheets(about: pd.DataFrame, id_column: str, sheets: list[Path], reques
     name = find(id_column, sheet.columns)
     if name is None:
         raise InputError(f"{sheets[0].name} has no column {id_column!r}. Download the sheet from GDC again.")
+    # A file made from pooled aliquots has its case and its sample type once for each.
+    sheet = sheet.replace(r"^(.+?)(, \1)+$", r"\1", regex=True)
     sheet = sheet.drop_duplicates(name).set_index(name, drop=False)
     files = about[id_column].str.removesuffix(".gz")
     listed = files.isin(sheet.index)

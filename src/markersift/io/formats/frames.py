@@ -18,6 +18,7 @@ from markersift.io.cells import CellParser
 from markersift.io.names import as_names, numbered, with_suffixes
 from markersift.io.request import Request
 from markersift.io.table import Table, Written
+from markersift.io.vocabulary import role_of
 
 _BLOCK_COLUMNS = 5000
 _BLOCK_VALUES = 2**22
@@ -38,10 +39,13 @@ def _from_blocks(index: pd.Index, width: int, blocks: Iterable[pd.DataFrame], re
     limits.check_shape(len(index), width)
     if not len(index) or not width:
         raise InputError(f"The table is empty: its shape is {len(index), width}.")
-    if index.nlevels > 1:
-        blocks = chain([index.to_frame(index=False, allow_duplicates=True)], blocks)
+    headings = [name or "index" for name in as_names(index.names)]
+    if index.nlevels > 1 or role_of(headings[0]) in ("label", "subject"):
+        levels = pd.DataFrame({i: index.get_level_values(i) for i in range(index.nlevels)})
+        blocks = chain([levels.set_axis(headings, axis=1)], blocks)
         index, width = pd.RangeIndex(len(index)), width + index.nlevels
-    values, labels = np.empty((len(index), width)), []
+    values = np.empty((len(index), width))
+    labels: list[object] = []
     parser, parts = CellParser(request, request.options.decimal or "."), []
     for block in blocks:
         first = len(labels)
@@ -60,6 +64,8 @@ def _from_blocks(index: pd.Index, width: int, blocks: Iterable[pd.DataFrame], re
 def _convert(block: pd.DataFrame, values: Floats, parser: CellParser) -> list[Written]:
     """Fill `values`, and return the cells that are kept as written."""
     is_numeric = np.array([dtype.kind in "fiub" for dtype in block.dtypes])
+    for j in np.flatnonzero(~is_numeric).tolist():  # Booleans with gaps come as objects.
+        is_numeric[j] = pd.api.types.infer_dtype(block.iloc[:, j]) == "boolean"
     numeric = slice(None) if is_numeric.all() else is_numeric
     values[:, numeric] = block.iloc[:, numeric].to_numpy(float, na_value=np.nan)
     parts = []
@@ -142,6 +148,11 @@ def read_parquet(path: Path, request: Request) -> Table:
             declared = (schema.pandas_metadata or {}).get("index_columns", [])
             levels = [name for name in declared if isinstance(name, str)]  # A range is not a column.
             index = pd.RangeIndex(n_rows)
+            if declared and not levels and declared[0]["name"] is not None:
+                stored = pd.RangeIndex(
+                    *map(declared[0].get, ("start", "stop", "step")), name=declared[0]["name"]
+                )
+                index = stored if len(stored) == n_rows else index
             if levels:
                 about = file.read(levels).to_pandas(ignore_metadata=True)
                 index = about.set_index(levels).index

@@ -1,5 +1,6 @@
 """GEO series matrix files: lines about the samples, then the table."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import takewhile
@@ -13,6 +14,9 @@ from markersift.io.names import with_suffixes
 from markersift.io.records import Record, peek, split_records
 from markersift.io.request import Request
 from markersift.io.table import Table, parse_table
+
+# Older series have all of a sample's characteristics in one cell.
+_NEXT_TRAIT = re.compile(r"[;,] *(?=[A-Za-z][\w ()/#.-]*: )")
 
 
 def is_series_matrix(head: list[str]) -> bool:
@@ -39,23 +43,33 @@ def read_samples(records: Iterator[Record]) -> pd.DataFrame:
     if not n_samples:
         raise InputError("There is no !Sample_geo_accession line. Download the series matrix file from GEO.")
     traits: dict[str, list[str]] = {}
+    spelling: dict[str, str] = {}
     others = []
     for name, cells in fields:
         cells = (cells + [""] * n_samples)[:n_samples]
         if not name.startswith("characteristics"):
             others.append((name, cells))
             continue
+        if any(cell and ":" not in cell for cell in cells):
+            others.append((name, ["" if ":" in cell else cell for cell in cells]))
         # A sample that lacks one characteristic has its later ones a line early, so go by each cell's key.
         channel = "" if name.endswith("ch1") else name.removeprefix("characteristics")
         for i, cell in enumerate(cells):
-            trait, colon, value = cell.partition(":")
-            if cell:
-                column = traits.setdefault(trait.strip() + channel if colon else name, [""] * n_samples)
-                column[i] = "; ".join(filter(None, (column[i], value.strip() if colon else cell)))
+            for trait, value in _traits_in(cell):
+                heading = spelling.setdefault(trait.casefold() + channel, trait + channel)
+                column = traits.setdefault(heading, [""] * n_samples)
+                column[i] = "; ".join(filter(None, (column[i], value)))
     names, columns = zip(*traits.items(), *others, strict=True)
     return pd.DataFrame(
         np.array(columns, object).T, columns=with_suffixes(np.array(names, object)), dtype=object
     )
+
+
+def _traits_in(cell: str) -> Iterator[tuple[str, str]]:
+    while ":" in cell:
+        trait, _, rest = cell.partition(":")
+        value, cell = [*_NEXT_TRAIT.split(rest, maxsplit=1), ""][:2]
+        yield trait.strip(), value.strip()
 
 
 def read_series_matrix(lines: Iterator[str], request: Request) -> Table:
