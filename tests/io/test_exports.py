@@ -65,7 +65,7 @@ def test_gdc_pooled_aliquots_keep_their_case_and_class(save):
 @pytest.mark.parametrize(
     "extra",
     [
-        ["read_count", "S0(norm)", "S1(norm)"],
+        ["read_count", "S0(norm)", "S1(NORM)"],
         ["AveExpr", "t", "B"],
         ["baseMean", "stat"],
         ["S0.Detection Pval", "Mean tumour", "SD", "p-value (t-test)"],

@@ -212,7 +212,9 @@ def _derived_columns(table: Table) -> set[int]:
     """Row numbers, statistics, and the normalised copy that miRDeep2 adds for each sample."""
     names = set(table.columns)
     derived = {name for tool in names & set(TEST_COLUMNS) for name in TEST_COLUMNS[tool]}
-    derived |= {name for name in names if name.endswith("(norm)") and name.removesuffix("(norm)") in names}
+    copies = {key(name) + "norm" for name in names}
+    # The bracket tells a copy from a normal sample such as P1_norm.
+    derived |= {name for name in names if name.endswith((")", "\uff09")) and key(name) in copies}
     found = {j for j, name in enumerate(table.columns) if name in derived or STATISTIC.match(name)}
     return found | {j for j in counters(table.values[:, :8]) if j < min(3, len(table.columns) - 1)}
 
