@@ -114,3 +114,12 @@ def test_evidence_from_a_second_signature(training, signature, tmp_path):
     shared = [name for name in result.summary["panel"] if name in signature.panel]
     assert shared
     assert result.summary["literature"]["overlap"] == result.summary["literature"]["same_direction"] == shared
+
+
+def test_cohorts_that_share_ids_are_not_mixed_in_silence():
+    tables = [cohort(12, 12, seed=k).set_axis([f"s{i}" for i in range(24)]) for k in (1, 2)]
+    for options, kind in (({}, "cohorts-mixed"), ({"group": "none"}, "cohorts")):
+        findings = markersift.discover(tables, size=5, repeats=1, jobs=1, **options).summary["data"][
+            "findings"
+        ]
+        assert kind in [finding["kind"] for finding in findings]

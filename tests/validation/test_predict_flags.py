@@ -65,3 +65,10 @@ def test_predicting_loads_no_heavy_library(portable, tmp_path):
     )
     subprocess.run([sys.executable, "-c", script], cwd=tmp_path, check=True)
     assert pd.read_csv(tmp_path / "calls.csv")["predicted"].tolist() == ["tumour"]
+
+
+@pytest.mark.parametrize("adapt", [False, True])
+def test_an_empty_marker_is_named(signature, adapt):
+    table, messages = cohort(9, 9, seed=4, counts=True).assign(**{signature.panel[0]: np.nan}), []
+    markersift.predict(signature, table, adapt=adapt, notify=messages.append)
+    assert any(message.startswith("Warning") and signature.panel[0] in message for message in messages)

@@ -3,7 +3,7 @@ import json
 import numpy as np
 import pandas as pd
 import pytest
-from platforms import as_array_names, cohort
+from platforms import EFFECTS, NAMES, as_array_names, cohort
 from sklearn.metrics import roc_auc_score
 
 import markersift
@@ -171,3 +171,26 @@ def test_from_sequencing_to_an_array(real_data):
     metrics = only(found, sets / "gse74190_luad_tn.csv.gz")["metrics"]
     assert metrics["auc"]["estimate"] > 0.95
     assert metrics["balanced_accuracy"]["estimate"] > 0.85
+
+
+def test_a_small_cohort_of_one_class_is_seldom_split(signature):
+    routes = [only(signature, cohort(9, 0, seed=seed, gain=0.6))["transfer"] for seed in range(40, 60)]
+    assert routes.count("standardise") <= 2
+
+
+def test_calls_that_lean_to_one_class_are_pointed_out(signature):
+    for shift, warned in ((0, False), (1, True)):
+        table = cohort(40, 40, seed=12, counts=True)
+        table[NAMES] *= 2 ** (shift * EFFECTS)
+        warnings = markersift.validate(signature, table, transfer="none").summary["warnings"]
+        assert ("shifted" in [warning["kind"] for warning in warnings]) == warned
+
+
+def test_an_unusual_patient_on_the_panel_alone_is_flagged_but_not_refused(signature):
+    table = cohort(0, 1, seed=13, counts=True)[["class", *signature.panel]]
+    table[signature.panel] = 2 ** (np.array(signature.profile.means)[1, :6] + 2.4)
+    own = only(signature, table)
+    assert (own["transfer"], own["flagged"]) == ("none", True)
+    table[signature.panel] *= 100
+    with pytest.raises(InputError, match="on another scale"):
+        only(signature, table)

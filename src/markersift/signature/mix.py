@@ -124,6 +124,11 @@ class Mixture:
     def misfit(self, mix: Floats) -> float:
         return float(np.sum(np.subtract(*self.correlations(mix)) ** 2))
 
+    def agreement(self, mix: Floats) -> float:
+        """The cosine between the two sets of `correlations`, which a platform's weakening of all leaves alone."""
+        seen, expected = self.correlations(mix)
+        return float(seen @ expected / max(np.linalg.norm(seen) * np.linalg.norm(expected), 1e-12))
+
     def estimate(self) -> Floats:
         """The cohort's share of each class."""
         n_classes = len(self.means)
@@ -138,10 +143,13 @@ class Mixture:
     def is_evident(self) -> bool:
         """Whether the features vary together as in a mix of classes, or the samples fall into clusters."""
         mix = self.estimate()
-        return self.misfit(mix) < self.misfit(np.eye(len(mix))[0]) or self._clustering(mix) > 0
+        single = np.eye(len(mix))[0]
+        # The outliers of one class cluster too, but do not give it the correlations of a mix.
+        is_clustered = self._clustering(mix) > 0 and self.agreement(mix) > self.agreement(single)
+        return is_clustered or self.misfit(mix) < self.misfit(single)
 
     def _clustering(self, mix: Floats) -> float:
-        """A sample's gain in log likelihood from its class, less the cost of naming that class."""
+        """A sample's gain in log likelihood from its class, less the costs of naming and of fitting it."""
         points, classes = self._points(mix)[0], self.memberships(mix).argmax(axis=1)
         groups = [points[classes == k] for k in np.unique(classes)]
         sizes = np.array([len(group) for group in groups])
@@ -150,4 +158,5 @@ class Mixture:
         left = sum(len(group) * group.var(axis=0) for group in groups) / max(len(points) - len(groups), 1)
         shares = sizes / len(points)
         gain = np.sum(np.log((points.var(axis=0, ddof=1) + 1e-12) / (left + 1e-12))) / 2
-        return float(gain + shares @ np.log(shares))
+        # As in Akaike's criterion, for a second mean and its share. A few samples would often cluster by chance.
+        return float(gain + shares @ np.log(shares) - 2 / len(points))

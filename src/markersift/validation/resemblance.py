@@ -45,11 +45,8 @@ def of_cohort_levels(profile: Profile, values: Floats) -> float:
 
 
 def of_correlations(mixture: Mixture, mix: Floats) -> float:
-    """The cosine between the cohort's correlations and training's."""
-    if mixture.units.shape[1] < _LEAST_FEATURES:
-        return np.nan
-    seen, expected = mixture.correlations(mix)
-    return float(seen @ expected / max(np.linalg.norm(seen) * np.linalg.norm(expected), 1e-12))
+    """The agreement of the cohort's correlations with training's; NaN where it has few features."""
+    return mixture.agreement(mix) if mixture.units.shape[1] >= _LEAST_FEATURES else np.nan
 
 
 def doubt(agreement: float, least: float, subject: str) -> str:

@@ -7,8 +7,9 @@ import numpy as np
 import pandas as pd
 
 from markersift.arrays import Floats, Ints, Mask, Names
+from markersift.errors import listing
 from markersift.signature.locked import Signature
-from markersift.validation.alignment import Aligned, filled
+from markersift.validation.alignment import Aligned, filled, missing_cost
 from markersift.validation.resemblance import UNLIKE, row_flags
 from markersift.validation.transfer import Transfer
 
@@ -47,6 +48,18 @@ class Calls:
                 "flag": self.flags,
             }
         )
+
+
+def loss_of_markers(aligned: Aligned, lost: Mask) -> str:
+    """What to tell the user about markers that had to be filled in, after the table's name."""
+    signature = aligned.signature
+    panel = np.array(signature.panel)
+    faults = {"lacks {}": aligned.absent, "has no or nearly constant values of {}": lost & ~aligned.absent}
+    return (
+        " and ".join(fault.format(listing(panel[which])) for fault, which in faults.items() if which.any())
+        + ". They were predicted from the other markers, at a cost of about "
+        f"{missing_cost(signature, lost):.3f} in balanced accuracy."
+    )
 
 
 def unusable(aligned: Aligned, moved: Transfer) -> Mask:

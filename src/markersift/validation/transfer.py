@@ -1,6 +1,6 @@
 """Bringing a cohort's values to the training scale, by a route that is chosen without its labels."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal, TypeAlias
 
 import numpy as np
@@ -74,6 +74,10 @@ def transfer(aligned: Aligned, wanted: str = "auto") -> Transfer:
         return _by_levels(
             plain, f"The cohort {obstacle}, so each sample is scored on its ranks.", values, profile
         )
+    if _by_landmarks(aligned, profile) is None and not any(resemblance.row_flags(signature, values)):
+        # A few unusual patients, on the panel alone, cannot be told from a slight change of scale.
+        unmoved = _by_levels(plain, "There are too few samples and features for any other.", values, profile)
+        return replace(unmoved, doubt=unmoved.doubt or "its values are unusual, and may be on another scale")
     return _rescaled(
         aligned, profile, f"The cohort is on another scale and {obstacle}, so each sample is rescaled alone."
     )

@@ -72,6 +72,13 @@ def harmonise(
     if is_left_out:
         message = "Each file is taken as a cohort, and left out in turn. --folds 5 would mix them."
         data = data.noting(Finding("cohorts", "note", message))
+    elif not can_leave_each_out(data):
+        message = (
+            "The files cannot be left out in turn, since too few other patients would remain to train on. The "
+            "folds mix them, so the accuracy may not hold in a new cohort. If the same id in two files is not "
+            "the same patient, give --group none."
+        )
+        data = data.noting(Finding("cohorts-mixed", "warning", message))
     if recipe.portable or not scales_differ(data, recipe):
         return data, recipe, None
     # Folds that cut through a cohort would score samples whose labels had set its scale.

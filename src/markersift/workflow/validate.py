@@ -1,6 +1,7 @@
 """`validate`: a locked signature on other cohorts, and their meta-analysis."""
 
 from collections.abc import Iterator, Sequence
+from statistics import NormalDist
 from typing import Any
 
 import numpy as np
@@ -15,8 +16,9 @@ from markersift.stats.verdict import Verdict
 from markersift.validation.alignment import missing_cost
 from markersift.validation.cohort import Validation
 from markersift.validation.meta import pool_markers, pool_metrics
-from markersift.validation.scoring import unusable
+from markersift.validation.scoring import loss_of_markers, unusable
 from markersift.validation.sharing import shared_samples
+from markersift.validation.transfer import LEAST_TO_STANDARDISE
 from markersift.workflow import describe
 from markersift.workflow.panel import sample_table
 from markersift.workflow.run import Run
@@ -157,25 +159,37 @@ def _overall_worries(
 def _cohort_worries(described: dict[str, Any], cohort: Validation) -> Iterator[tuple[str, str]]:
     name, moved, signature = described["name"], cohort.transfer, cohort.aligned.signature
     if described["flagged"]:
-        reason = moved.doubt or "most of its samples are flagged in predictions.csv"
+        flags = listing(np.unique(cohort.calls.flags[cohort.calls.flags != ""]))
+        reason = moved.doubt or f"most of its samples are flagged {flags} in predictions.csv"
         yield "unlike-training", f"{name} does not resemble the training data: {reason}. Doubt its figures."
     if (absent := unusable(cohort.aligned, moved)).any():
-        yield (
-            "missing-markers",
-            f"{name} has no usable values of {listing(np.array(signature.panel)[absent])}. They were predicted from "
-            f"the other markers, at a cost of about {described['missing_cost']:.3f} in balanced accuracy.",
-        )
+        yield "missing-markers", f"{name} {loss_of_markers(cohort.aligned, absent)}"
     if guessed := [own for own in signature.panel if cohort.aligned.matches[own].status == "ambiguous"]:
         yield (
             "ambiguous-names",
             f"In {name} the match of {listing(guessed)} is not certain. See the matching table.",
         )
+    if moved.route != "standardise" and len(signature.classes) == len(cohort.present) == 2:
+        auc, balanced = cohort.metrics["auc"], cohort.metrics["balanced_accuracy"]
+        if cohort.data.n_samples >= LEAST_TO_STANDARDISE and balanced.high < _balanced_accuracy_at(auc.low):
+            yield (
+                "shifted",
+                f"In {name} the scores order the samples well (AUC {auc.estimate:.2f}) but lean to one class "
+                f"(balanced accuracy {balanced.estimate:.2f}), as after a change of scale. Its labels show both "
+                "classes, so --transfer standardise is open to it.",
+            )
     if cohort.was_split:
         yield (
             "one-class",
             f"{name} was standardised as a mix of classes, but its labels show one, so its recall says little "
             "and is not pooled. Use --transfer rescale, or a signature from `discover --portable`.",
         )
+
+
+def _balanced_accuracy_at(auc: float) -> float:
+    """At the best threshold, for normal scores of equal spread."""
+    normal = NormalDist()
+    return normal.cdf(normal.inv_cdf(max(auc, 0.5)) / 2**0.5)
 
 
 def _tables(signature: Signature, cohort: Validation) -> dict[str, pd.DataFrame]:
