@@ -7,6 +7,7 @@ python benchmarks/selection.py time       the whole `discover` against scikit-le
 """
 
 import argparse
+import itertools
 import time
 import warnings
 
@@ -55,22 +56,22 @@ def other_tables():
 
 def at_ten_markers(tables, options):
     """Every method gets the logistic classifier but `auto`, whose choice of classifier is part of it."""
-    parts = {}
-    for name, data in tables:
-        common = {"size": 10, "max_size": 10, "seed": options.seed, "jobs": options.jobs}
-        standard = [method for method in options.methods or METHODS if method != "auto"]
+    standard, parts = [method for method in options.methods or METHODS if method != "auto"], []
+    for (name, data), seed in itertools.product(tables, options.seeds):
+        common = {"size": 10, "max_size": 10, "seed": seed, "jobs": options.jobs}
         ours = markersift.compare(data, methods=["auto"], **common).tables["methods"][:1]
         theirs = markersift.compare(data, methods=standard, classifier="logistic", **common).tables["methods"]
-        parts[name] = pd.concat([ours, theirs]).set_index("method")
-    for column in ("balanced_accuracy", "stability", "seconds"):
-        table = pd.DataFrame({name: part[column] for name, part in parts.items()})
+        parts.append(pd.concat([ours, theirs]).assign(table=name, seed=seed))
+    results = pd.concat(parts)
+    for column, by in itertools.product(("balanced_accuracy", "stability", "seconds"), ("table", "seed")):
+        table = results.pivot_table(column, "method", by, sort=False)
         print(f"{column}\n{table.assign(mean=table.mean(axis=1)).round(3).to_string()}\n")
 
 
 def pancancer(options):
     """Every method gets the RBF classifier. A standard method's one ranking serves all four sizes."""
     data, sizes = markersift.read(data_path("tcga_pancan28")), [10, 25, 50, 100]
-    common = {"prior": "observed", "seed": options.seed, "jobs": options.jobs}
+    common = {"prior": "observed", "seed": options.seeds[0], "jobs": options.jobs}
     for size in sizes:
         result = markersift.discover(data, size=size, **common)
         print(f"auto {size}: {result.metrics.loc['accuracy'].round(4).tolist()}", flush=True)
@@ -110,7 +111,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("part", choices=parts)
     parser.add_argument("--methods", nargs="+")
-    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--seeds", type=int, nargs="+", default=range(5), help="pancancer takes the first")
     parser.add_argument("--jobs", type=int, default=1)
     arguments = parser.parse_args()
     parts[arguments.part](arguments)

@@ -11,6 +11,7 @@ from markersift.errors import InputError
 from markersift.signature.scaling import log_scale, standardise
 
 MOST_MISSING = 0.5
+_LEAST_OFFSET = 1e-36  # above 0 in single precision
 _BLOCK_VALUES = 2**17
 _LEAST_BLOCK_COLUMNS = 128
 _PROBE_ROWS, _PROBE_COLUMNS = 40, 600
@@ -63,8 +64,8 @@ def choose_log_offset(X: Floats, log: Literal["auto", "yes", "no"], rows: Ints |
     if log == "auto" and not (skewed and (high > 50 or spans_decades)):
         return None
     if len(negative) > 0.01 * len(values):
-        return float(-negative[len(negative) // 2])
-    return float(min(1.0, positive[len(positive) // 10]))
+        return max(float(-negative[len(negative) // 2]), _LEAST_OFFSET)
+    return float(np.clip(positive[len(positive) // 10], _LEAST_OFFSET, 1))
 
 
 def fit_preprocessor(

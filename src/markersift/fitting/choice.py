@@ -50,7 +50,7 @@ def classifiers_to_try(data: Dataset, recipe: Recipe) -> list[ClassifierName]:
         return ["rbf"]
     if recipe.method != "auto":
         return ["logistic"]
-    linear = _quick_linear(data)
+    linear = _quick_linear(data) if data.n_classes == 2 else "lda"
     least = max(_LEAST_ROWS_FOR_RBF, _LEAST_ROWS_A_CLASS_FOR_RBF * data.n_classes)
     return [linear] if data.n_samples < least else [linear, "rbf"]
 

@@ -74,19 +74,20 @@ class PanelFit:
         if self.recipe.portable:
             tolerant = fit_tolerant_lda(Z, self.y, n_classes, *self._errors(size))
             return Classifier(model=tolerant, prior=prior.tolist())
-        if name != "rbf":
-            fit = fit_logistic if name == "logistic" else fit_lda
-            return Classifier(model=fit(Z, self.y, n_classes), prior=prior.tolist())
+        if name == "logistic":
+            return Classifier(model=fit_logistic(Z, self.y, n_classes), prior=prior.tolist())
+        Z = squashed(Z)
+        if name == "lda":
+            return Classifier(model=fit_lda(Z, self.y, n_classes), prior=prior.tolist(), squash=True)
         from markersift.learners.rbf import fit_rbf  # Loads the compiler, which most runs do not need.
 
-        Z = squashed(Z)
         matrix = whitening(Z, self.y, n_classes)
         search = self.recipe.method == "svm-rfe" and len(Z) <= _MOST_SEARCHED_ROWS
         # Trained to a lopsided prior, an SVM's values are flat across the commoner of two classes, and no
         # sigmoid calibrates them.
         shares = np.full(2, 0.5) if n_classes == 2 else prior
         model = fit_rbf(Z @ matrix.T, self.y, self.groups, shares, self.recipe.seed_for("rbf"), search=search)
-        return Classifier(model=model, prior=prior.tolist(), whitening=matrix.tolist())
+        return Classifier(model=model, prior=prior.tolist(), squash=True, whitening=matrix.tolist())
 
     def log_likelihoods(self, name: ClassifierName, sizes: list[int], held_out: Floats) -> Floats:
         """Shape (n_sizes, n_held_out, n_classes), from a classifier on the first columns for each size."""

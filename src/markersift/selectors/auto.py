@@ -22,7 +22,7 @@ from markersift.stats.probabilities import balanced_mean, balancing_weights, cal
 from markersift.tasks import Runner, run_serially
 
 CAUTIONS = (Caution(damping=2, doubt=200), Caution(damping=1, doubt=40), Caution(damping=0, doubt=100))
-MARGIN = 2.0  # standard errors
+MARGIN = 2.5  # standard errors
 PLENTY = 1000
 _SPARE = 300  # candidates for `refine` beyond the size of the panel
 

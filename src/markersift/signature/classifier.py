@@ -17,7 +17,7 @@ def _row_products(Z: Floats, matrix: list[list[float]]) -> Floats:
 
 
 def squashed(Z: Floats) -> Floats:
-    """z-scores drawn in toward 3, so that one extreme marker cannot put a sample far from every other."""
+    """z-scores drawn in toward 3, so that one extreme marker cannot outweigh all the others."""
     return 3 * np.tanh(Z / 3)
 
 
@@ -58,11 +58,12 @@ class Classifier(Record):
     """p(class) is proportional to prior * exp(sharpness * log likelihood).
 
     `sharpness` is fitted on samples that took no part in selection, and so undoes its overconfidence.
-    With `whitening`, the model is given `squashed(Z) @ whitening.T`.
+    The z-scores are first `squashed` if `squash` is set, and then multiplied by any `whitening`.
     """
 
     model: LinearModel | RbfModel = Field(discriminator="kind")
     prior: list[PositiveFloat]
+    squash: bool = False
     whitening: list[list[float]] | None = None
     sharpness: PositiveFloat = 1.0
 
@@ -76,8 +77,8 @@ class Classifier(Record):
 
     def log_likelihoods(self, Z: Floats) -> Floats:
         """Shape (n_samples, n_markers) to (n_samples, n_classes), up to a constant in each row."""
-        if self.whitening is not None:
-            Z = _row_products(squashed(Z), self.whitening)
+        Z = squashed(Z) if self.squash else Z
+        Z = Z if self.whitening is None else _row_products(Z, self.whitening)
         if isinstance(self.model, RbfModel):
             return np.log(self.model.probabilities(Z) / self.model.prior)
         return self.model.log_likelihoods(Z)
