@@ -1,6 +1,7 @@
 """The table of samples by measurements that every reader gives and every method takes."""
 
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Literal, Self
@@ -9,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from markersift.arrays import Floats, Ints, Mask, Names
-from markersift.errors import InputError
+from markersift.errors import InputError, listing
 
 UNLABELLED = -1
 MISSING_MARKS = ("", "NA", "NaN", "nan", "N/A", "?")
@@ -25,17 +26,26 @@ def default_positive(classes: tuple[str, ...]) -> str:
     return ([name for name in classes if not _NEGATIVE_CLASS.search(name)] or classes)[-1]
 
 
-def annotation_values(annotations: pd.DataFrame, name: str) -> Floats | None:
-    """A column as numbers, or for `column=level` its 0 and 1. None if there is no such column."""
+def annotation_values(annotations: pd.DataFrame, name: str, levels: Mapping[str, list[str]]) -> Floats | None:
+    """A column as numbers, or for `column=level` its 0 and 1. None if there is no such column.
+
+    A category that `levels` does not list for the column is refused.
+    """
     column, _, level = (name, "", "") if name in annotations else name.partition("=")
     if column not in annotations:
         return None
     cells = annotations[column].astype("string").str.strip()
     known = ~(cells.isna() | cells.isin(MISSING_MARKS)).to_numpy(bool)
     if level:
-        return np.where(
-            known, (cells.str.casefold() == level.casefold()).fillna(False).to_numpy(float), np.nan
-        )
+        folded = cells.str.casefold()
+        if column in levels:
+            strange = ~folded.isin([each.casefold() for each in levels[column]]).to_numpy(bool)
+            for row in np.flatnonzero(known & strange)[:1]:
+                raise InputError(
+                    f"Row {row + 1} of column {column!r} holds {cells.iloc[row]!r}. "
+                    f"Write one of {listing(levels[column])}, or leave it empty."
+                )
+        return np.where(known, (folded == level.casefold()).fillna(False).to_numpy(float), np.nan)
     values = pd.to_numeric(cells, errors="coerce").to_numpy(np.float64, na_value=np.nan)
     for row in np.flatnonzero(known & ~np.isfinite(values))[:1]:
         raise InputError(
@@ -176,12 +186,19 @@ class Dataset:
     def _catalogue(self) -> _Catalogue:
         return _Catalogue(self.features)
 
-    def with_annotations(self, names: list[str] | tuple[str, ...]) -> Self:
+    def with_annotations(self, names: list[str] | tuple[str, ...], levels: Mapping[str, list[str]]) -> Self:
         """Add as features those of the names that only the annotations can supply."""
         if self.annotations is None:
             return self
         lacking = [name for name, column in zip(names, self.positions(names), strict=True) if column < 0]
-        added = {name: v for name in lacking if (v := annotation_values(self.annotations, name)) is not None}
+        # A column of categories with every cell empty was read as one of numbers.
+        empty = {
+            name: ""
+            for name, j in zip(levels, self.positions(list(levels)), strict=True)
+            if j >= 0 and np.isnan(self.X[:, j]).all()
+        }
+        about = self.annotations.assign(**empty)
+        added = {name: v for name in lacking if (v := annotation_values(about, name, levels)) is not None}
         if not added:
             return self
         features = np.concatenate([self.features, np.array(list(added), object)])

@@ -1,7 +1,7 @@
 """Everything that decides how a signature is fitted."""
 
 import zlib
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Literal, Self, TypeAlias
 
 import numpy as np
@@ -136,7 +136,9 @@ class Recipe(Selection, Sizing, Modelling):
     panel : tuple of str
         A given list, which takes the place of selection.
     covariates : tuple of str
-        Those of `include` that are not measurements, and so are neither normalised nor logged.
+        Columns that are not measurements, such as age, and so are neither normalised nor logged.
+    levels : dict
+        The categories of each annotation that `include` names.
     calibrate : bool
         False skips the inner loop where only the probabilities would need it.
     by_cohort : bool
@@ -147,6 +149,7 @@ class Recipe(Selection, Sizing, Modelling):
 
     panel: tuple[str, ...] = ()
     covariates: tuple[str, ...] = ()
+    levels: dict[str, list[str]] = field(default_factory=dict)
     calibrate: bool = True
     by_cohort: bool = False
     stream: tuple[int | str, ...] = ()

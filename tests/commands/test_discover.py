@@ -51,6 +51,35 @@ def test_include_exclude_and_added_value(table):
     assert scored["p_B"][0] == result.signature.predict_proba(table)["B"].iloc[3]
 
 
+def test_a_covariate_refuses_a_new_category_and_takes_an_empty_cell(table):
+    table["sex"] = np.where(np.arange(40) % 4 < 2, "F", "M")
+    signature = markersift.discover(table, include=["sex"], size=3, **QUICK).signature
+    for score in (signature.predict, lambda rows: markersift.predict(signature, rows)):
+        with pytest.raises(markersift.InputError, match=r"holds 'male'\. Write one of 'F', 'M'"):
+            score(table.replace("M", "male"))
+    blank = table.assign(sex=table["sex"].where(np.arange(40) > 0))
+    alone = markersift.predict(signature, table[:1].assign(sex=np.nan))
+    assert alone["p_B"][0] == markersift.predict(signature, blank)["p_B"][0]
+
+
+@pytest.mark.parametrize("options", [{}, {"include": ["age"]}, {"normalise": "cpm"}, {"portable": True}])
+def test_age_is_not_treated_as_a_measurement(table, options):
+    table.iloc[:, 1:] = np.exp(table.iloc[:, 1:] + 5)
+    table["age"] = np.linspace(40, 50, 40) + 30 * (table["class"] == "B")
+    signature = markersift.discover(table, size=10, **options, **QUICK).signature
+    assert signature.covariates == ["age"]
+    assert signature.scaling.center[signature.panel.index("age")] == pytest.approx(table["age"].mean())
+
+
+@pytest.mark.parametrize("size", [2, 5])
+def test_a_signature_from_an_array_scores_arrays_of_that_layout(table, size):
+    X, y = table.iloc[:, -5:].to_numpy(), table["class"].to_numpy()
+    signature = markersift.discover(X, y, size=size, **QUICK).signature
+    by_name = signature.predict_proba(pd.DataFrame(X).add_prefix("x"))["B"].tolist()
+    assert signature.predict_proba(X)["B"].tolist() == by_name
+    assert markersift.predict(signature, X)["p_B"].tolist() == by_name
+
+
 def test_markers_have_direction_frequency_and_substitutes(table):
     table["twin"] = table["x18"] + 0.01 * table["x0"]
     result = markersift.discover(table, size=2, include=["x18", "x19"], **QUICK)

@@ -123,3 +123,10 @@ def test_parquet_sample_sheet(tmp_path):
 def test_arrow_table_keeps_its_names():
     data = read(pa.table({"class": [0, 1, 0], "TP53": [1.5, 2.5, 3.5]}))
     assert (list(data.features), data.classes) == (["TP53"], ("0", "1"))
+
+
+def test_a_frame_indexed_by_gene_has_its_samples_in_columns():
+    frame = pd.DataFrame(
+        np.arange(12.0).reshape(4, 3) ** 0.5, pd.Index(list("KLMN"), name="gene"), list("pqr")
+    )
+    assert read(frame).features.tolist() == list("KLMN")

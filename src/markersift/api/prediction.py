@@ -4,6 +4,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, Literal
 
+import numpy as np
 import pandas as pd
 
 from markersift import io
@@ -39,6 +40,8 @@ def predict(
     if CohortOptions(transfer=transfer).transfer != "auto" and not adapt:
         raise InputError("--transfer is the route that --adapt takes. Add --adapt, or leave it out.")
     signature, other_names = Signature.of(getattr(signature, "signature", signature)), read_aliases(aliases)
+    if isinstance(table, np.ndarray) and options.get("samples_in") != "columns":
+        table = signature.name_columns(table)
     data = io.read(table, group_of(io.ReadOptions, options), expected=signature.inputs)
     if adapt:
         predictions, messages = prediction.predict_adapted(signature, data, other_names, transfer)

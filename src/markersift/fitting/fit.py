@@ -47,6 +47,7 @@ class Fit:
             threshold=choice.threshold,
             panel=panel,
             covariates=[name for name in self.recipe.covariates if name in panel],
+            levels=self.recipe.levels,
             normalisation=self.candidates.normalisation,
             scaling=self._head.scaling.head(choice.size),
             classifier=classifier.model_copy(update={"sharpness": choice.sharpness}),

@@ -73,9 +73,9 @@ def _infer(table: Table, row_names: Names | None, name_column: int | None, reque
             return "rows"
         row_names = numbered(table.n_rows)
     header = table.columns if name_column is None else np.delete(table.columns, name_column)
-    corner = "" if name_column is None else table.columns[name_column]
+    corner = table.ids_heading if name_column is None else table.columns[name_column]
     side, reason = _from_names(table, header, row_names, corner, request)
-    if side is None and table.format != "dataframe":
+    if side is None and (table.format != "dataframe" or role_of(corner) == "feature"):
         side, reason = _from_layout(table, header, corner)
     if side is None and table.format != "dataframe":
         side = "columns" if table.n_rows > len(header) else "rows"

@@ -46,7 +46,7 @@ class Table:
     values : ndarray of shape (n_rows, n_columns)
         NaN where a cell is missing or text.
     ids : ndarray of str, optional
-        Names of the rows, where they are not in a column.
+        Names of the rows, where they are not in a column. `ids_heading` is what they are called.
     lines : ndarray of int, optional
         The line of the file that holds each row, or each column once the table is `turned`.
     samples_in
@@ -63,6 +63,7 @@ class Table:
     written: Written = field(default_factory=Written)
     format: str = "text"
     ids: Names | None = None
+    ids_heading: str = ""
     lines: Ints | None = None
     samples_in: Literal["rows", "columns"] | None = None
     turned: bool = False

@@ -42,6 +42,8 @@ class Signature(Record):
         The markers, best first.
     covariates : list of str
         Members of the panel that are taken as they are, such as age.
+    levels : dict
+        For each column behind a covariate `column=level`, every category that it had in training.
     positive : str, optional
         With two classes, the one to detect. It is called when its probability reaches `threshold`, or
         without a threshold when it is the likelier.
@@ -56,6 +58,7 @@ class Signature(Record):
     threshold: float | None = Field(default=None, ge=0, le=1)
     panel: list[str] = Field(min_length=1)
     covariates: list[str] = Field(default_factory=list)
+    levels: dict[str, list[str]] = Field(default_factory=dict)
     evidence: Evidence | None = None
     normalisation: Normalisation | None = None
     scaling: Scaling
@@ -136,13 +139,15 @@ class Signature(Record):
     def gather(self, table: Any) -> tuple[Names | pd.Index, Floats]:
         """The table's sample names, and its values of `inputs`."""
         if isinstance(table, Dataset):
-            table = table.with_annotations(self.covariates)
+            table = table.with_annotations(self.covariates, self.levels)
             columns = table.positions(self.inputs)
             self._require_columns(columns)
             return table.samples, table.X[:, columns]
         frame = self._as_frame(table)
         levels = {
-            name: annotation_values(frame, name) for name in self.inputs if "=" in name and name not in frame
+            name: annotation_values(frame, name, self.levels)
+            for name in self.inputs
+            if "=" in name and name not in frame
         }
         frame = frame.assign(**{name: values for name, values in levels.items() if values is not None})
         frame = frame.loc[:, frame.columns.isin(self.inputs)]
@@ -166,13 +171,20 @@ class Signature(Record):
             table = table.to_df().join(table.obs, rsuffix=" (obs)")
         if isinstance(table, pd.DataFrame):
             return table.rename(columns=str)
-        values = np.atleast_2d(table)
-        if values.ndim != 2 or values.shape[1] != len(self.inputs):
+        return self.name_columns(table)
+
+    def name_columns(self, array: Any) -> pd.DataFrame:
+        """An array is laid out as the training array was, if there was one, or else holds just the panel."""
+        values = np.atleast_2d(array)
+        numbered = [f"x{j}" for j in range(values.shape[-1])]
+        as_trained = set(self.inputs) <= set(numbered)
+        as_panel = len(numbered) == len(self.panel) and not self.normalisation
+        if values.ndim != 2 or not (as_trained or as_panel):
             raise InputError(
-                f"An array needs the {len(self.inputs)} columns of `signature.inputs`, in order, but has shape "
-                f"{values.shape}. Pass a DataFrame to match columns by name, or a file to `markersift.predict`."
+                f"An array of shape {values.shape} does not say which of its columns the signature needs. "
+                f"Pass a DataFrame with the columns {listing(self.inputs)}."
             )
-        return pd.DataFrame(values, columns=self.inputs)
+        return pd.DataFrame(values, columns=numbered if as_trained else self.panel)
 
     def _require_columns(self, columns: Ints) -> None:
         if missing := [name for name, column in zip(self.inputs, columns, strict=True) if column < 0]:

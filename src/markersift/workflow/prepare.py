@@ -12,6 +12,8 @@ from markersift.evaluation.batches import can_train
 from markersift.evaluation.partition import outer_folds
 from markersift.evaluation.protocol import Protocol
 from markersift.io import read_names
+from markersift.io.categories import column_of
+from markersift.io.vocabulary import role_of
 from markersift.recipe import Recipe
 from markersift.splits import LEAST_TRAINING_PATIENTS, patients_per_class
 
@@ -69,10 +71,8 @@ def _require_patients(data: Dataset, least: int, purpose: str, remedy: str) -> N
 def settle(data: Dataset, recipe: Recipe) -> tuple[Dataset, Recipe]:
     """Check the recipe's names against the table, bring in its covariates, and fix the positive class."""
     named = {option: _names(data, getattr(recipe, option)) for option in ("include", "exclude", "reference")}
-    data, include, covariates = _with_covariates(data, named["include"])
-    recipe = replace(
-        recipe, include=include, covariates=covariates, exclude=named["exclude"], reference=named["reference"]
-    )
+    recipe = replace(recipe, exclude=named["exclude"], reference=named["reference"])
+    data, recipe = _with_covariates(data, recipe, named["include"])
     for option in ("include", "exclude", "reference", "panel"):
         _require_features(data, option, getattr(recipe, option))
     barred = {*recipe.exclude, *recipe.reference}
@@ -86,7 +86,7 @@ def settle(data: Dataset, recipe: Recipe) -> tuple[Dataset, Recipe]:
         )
     if (
         recipe.normalise == "cpm"
-        and (negative := np.argwhere(data.X[:, ~np.isin(data.features, covariates)] < 0)).size
+        and (negative := np.argwhere(data.X[:, ~np.isin(data.features, recipe.covariates)] < 0)).size
     ):
         raise InputError(
             f"--normalise cpm needs raw counts, but sample {data.samples[negative[0, 0]]!r} has a negative value. "
@@ -117,18 +117,21 @@ def _require_features(data: Dataset, option: str, names: tuple[str, ...]) -> Non
         )
 
 
-def _with_covariates(
-    data: Dataset, include: tuple[str, ...]
-) -> tuple[Dataset, tuple[str, ...], tuple[str, ...]]:
-    """Turn the included names that are sample annotations into columns."""
+def _with_covariates(data: Dataset, recipe: Recipe, include: tuple[str, ...]) -> tuple[Dataset, Recipe]:
+    """Turn the included names that are sample annotations into columns, and list all that are not measured."""
     expanded: list[str] = []
+    levels = {}
     for name, column in zip(include, data.positions(include), strict=True):
         if name == data.origin.label:
             raise InputError(f"--include names {name!r}, which holds the classes. Leave it out.")
-        levels = _levels(data, name) if column < 0 else []
-        expanded += [f"{name}={level}" for level in levels[1:]] or [name]
-    widened = data.with_annotations(expanded)
-    return widened, tuple(expanded), tuple(widened.features[data.n_features :])
+        if column < 0 and (found := _levels(data, name))[1:]:
+            levels[name] = found
+        expanded += [f"{name}={level}" for level in levels.get(name, [])[1:]] or [name]
+    widened = data.with_annotations(expanded, levels)
+    clinical = sorted(name for name in data.features if role_of(column_of(name)) == "covariate")
+    # Where all features are of this kind, there is no measurement to tell them from.
+    covariates = (*clinical * (len(clinical) < data.n_features), *widened.features[data.n_features :])
+    return widened, replace(recipe, include=tuple(expanded), covariates=covariates, levels=levels)
 
 
 def _levels(data: Dataset, name: str) -> list[str]:

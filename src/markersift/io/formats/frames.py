@@ -58,7 +58,8 @@ def _from_blocks(index: pd.Index, width: int, blocks: Iterable[pd.DataFrame], re
         columns = numbered(width, "x", 0)
     # An unnamed index of integers is pandas' own row count, perhaps filtered or shuffled.
     has_ids = index.name is not None or index.dtype.kind not in "iu"
-    return Table(columns, values, Written.joining(parts), "dataframe", as_names(index) if has_ids else None)
+    table = Table(columns, values, Written.joining(parts), "dataframe", as_names(index) if has_ids else None)
+    return replace(table, ids_heading=headings[0]) if has_ids else table
 
 
 def _convert(block: pd.DataFrame, values: Floats, parser: CellParser) -> list[Written]:
