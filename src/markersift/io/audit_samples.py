@@ -172,6 +172,6 @@ def _hidden_blocks(data: Dataset, scores: Floats) -> Iterator[Finding]:
             "hidden-blocks",
             "warning",
             f"The samples up to {data.samples[row]!r} differ from those after it: that one cut explains "
-            f"{share:.0%} of the variance{within}. If they are two studies or runs, name them with --batch, "
-            "since random folds will overstate accuracy.",
+            f"{share:.0%} of the variance{within}. If they are two studies or runs, tell them apart in a "
+            "--batch column, since random folds will overstate accuracy.",
         )
