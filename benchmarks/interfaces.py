@@ -18,20 +18,12 @@ import tempfile
 import threading
 import time
 from pathlib import Path
+from typing import get_args
+
+from markersift.recipe import Method
 
 SHAPES = ["40x300x2", "300x3000x30", "200x60000x2", "100x450000x2", "5000x20000x2", "5000x20000x30"]
-METHODS = [
-    "auto",
-    "ensemble",
-    "refs",
-    "svm-rfe",
-    "f-test",
-    "lasso",
-    "elastic-net",
-    "rfe",
-    "random-forest",
-    "mrmr",
-]
+METHODS = [method for method in get_args(Method) if method != "random"]
 # Each format's file, and the most features that it is written with.
 FORMATS = {"table.h5ad": 1e6, "table.parquet": 1e5, "table.csv": 1e5, "tall.tsv": 1e6, "table.xlsx": 3000}
 TABLE = "table.h5ad"
@@ -152,7 +144,7 @@ def run_shape(shape, options):
         cli, python = f"{seconds:.1f}" if finished else extrapolated(case, seconds, output), ""
         if finished and options.only != "cli":
             *_, output, finished = capped([sys.executable, __file__, "--call", case], options.cap)
-            python = f"{float(output.split()[-1]):.1f}" if finished else ""
+            python = f"{float(output.split()[-1]):.2f}" if finished else ""
         print(f"| {shape} | {case} | {cli} | {python} | {peak:.0f} |", flush=True)
 
 
