@@ -38,16 +38,19 @@ def fit_rbf(Z: Floats, y: Ints, groups: Ints, prior: Floats, seed: int, *, searc
     prior : ndarray of shape (n_classes,)
         Covers every class. One that is absent from `y` gets a probability of about 0.
     search : bool
-        Choose C and gamma by 4-fold search. Otherwise gamma is 0.75 / n_features, and C grows from 1 at
-        100 rows to 4 at 1600.
+        Choose C and gamma by 4-fold search. Otherwise they follow from the shape of `Z`.
     """
-    # Small tables do better with a softer margin than large ones.
-    setting = Setting(
-        cost=float(np.clip(np.sqrt(len(y) / 100), 1, _LARGEST_FIXED_COST)), gamma=0.75 / Z.shape[1]
-    )
+    setting = _by_rule(*Z.shape)
     if search and np.ptp(y):
         setting = Grid(y, groups, prior, seed).best(squared_distances(Z, Z), Z.shape[1])
     return fit_at(setting, Z, y, groups, prior, seed)
+
+
+def _by_rule(n_rows: int, n_features: int) -> Setting:
+    """Few rows do better with a soft margin, and many rows to a feature with a narrow kernel and a softer one."""
+    narrowing = float(np.clip(n_rows / (90 * n_features), 1, 3)) if n_rows > _LARGE_TABLE_ROWS else 1.0
+    cost = float(np.clip(np.sqrt(n_rows / 100), 1, _LARGEST_FIXED_COST))
+    return Setting(cost / narrowing**0.7, 0.75 * narrowing / n_features)
 
 
 class Grid:

@@ -15,7 +15,8 @@ from markersift.learners.logistic import Multinomial, design_of
 
 _PENALTY = 0.5
 _LARGE_PANEL_PENALTY = 2.0
-_REFIT_STEPS = 8
+_REFIT_STEPS = 16
+_LARGE_PANEL_REFIT_STEPS = 4
 _TRIALS = 5
 _PASSES = 2
 _OVERSHOOT = 1.6
@@ -73,7 +74,7 @@ class Search:
             else:
                 # Late in a large panel each marker settles its own few samples, so several can enter at once.
                 entering = self._promising(panel, min(1 + step // 12, size - step), together=True)
-                panel = self._with(panel, entering, _REFIT_STEPS // 2)
+                panel = self._with(panel, entering, _LARGE_PANEL_REFIT_STEPS)
         return panel
 
     def _problem(self, columns: list[int]) -> Multinomial:

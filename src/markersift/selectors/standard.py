@@ -1,14 +1,13 @@
 """The field's usual methods, as thin calls to scikit-learn. Each orders the columns of a z-scored matrix."""
 
 import warnings
-from collections.abc import Callable
 
 import numpy as np
+from sklearn.base import clone
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.feature_selection import f_classif
 from sklearn.linear_model import LogisticRegression
-from sklearn.multiclass import OneVsRestClassifier
 
 from markersift.arrays import Floats, Ints
 from markersift.dataset import Dataset
@@ -34,41 +33,37 @@ def f_test(Z: Floats, y: Ints, depth: int, recipe: Recipe) -> Ints:
 
 
 def lasso(Z: Floats, y: Ints, depth: int, recipe: Recipe) -> Ints:
-    """The order of entry on the path of L1 logistic regression, one class against the rest."""
-    seed = recipe.seed_for("lasso")
-
-    def coefficients(cost: float) -> Floats:
-        model = LogisticRegression(
-            C=cost, l1_ratio=1, solver="liblinear", class_weight="balanced", random_state=seed
-        )
-        return np.vstack([each.coef_ for each in OneVsRestClassifier(model).fit(Z, y).estimators_])
-
-    return _order_of_entry(Z, y, depth, coefficients, 1.0)
+    """The order of entry on the path of L1 logistic regression."""
+    model = LogisticRegression(l1_ratio=1, solver="liblinear", random_state=recipe.seed_for("lasso"))
+    return _order_of_entry(Z, y, depth, model)
 
 
 def elastic_net(Z: Floats, y: Ints, depth: int, recipe: Recipe) -> Ints:
     """The order of entry on the path of logistic regression with equal L1 and L2 penalties."""
-    model = LogisticRegression(
-        l1_ratio=0.5,
-        solver="saga",
-        class_weight="balanced",
-        tol=1e-3,
-        warm_start=True,
-        random_state=recipe.seed_for("elastic-net"),
-    )
-    return _order_of_entry(Z, y, depth, lambda cost: model.set_params(C=cost).fit(Z, y).coef_, 0.5)
+    seed = recipe.seed_for("elastic-net")
+    model = LogisticRegression(l1_ratio=0.5, solver="saga", tol=1e-3, warm_start=True, random_state=seed)
+    return _order_of_entry(Z, y, depth, model)
 
 
-def _order_of_entry(
-    Z: Floats, y: Ints, depth: int, coefficients: Callable[[float], Floats], l1_share: float
-) -> Ints:
-    """Relax the penalty until `depth` features have entered. Those that never do follow by F."""
+def _order_of_entry(Z: Floats, y: Ints, depth: int, model: LogisticRegression) -> Ints:
+    """Relax the penalty until `depth` features have entered. Those that never do follow by F.
+
+    Each class has its own model against the rest. In one joint model, the smallest class's markers crowd
+    out all others.
+    """
     classes = np.unique(y)
-    residuals = ((y == classes[:, None]) - 1 / len(classes)) * len(y) * balancing_weights(y)
-    first_cost = l1_share / max(np.abs(residuals @ Z).max(), 1e-12)
+    members = y == classes[:, None]
+    residuals = (members - 1 / len(classes)) * len(y) * balancing_weights(y)
+    first_cost = model.l1_ratio / max(np.abs(residuals @ Z).max(), 1e-12)
+    problems = [
+        (clone(model).set_params(class_weight="balanced"), own) for own in members[len(classes) == 2 :]
+    ]
     entered: dict[int, None] = {}
     for step in range(-2, _PATH_LENGTH):
-        strength = np.abs(coefficients(first_cost * _PATH_STEP**step)).sum(axis=0)
+        cost = first_cost * _PATH_STEP**step
+        strength = np.sum(
+            [np.abs(each.set_params(C=cost).fit(Z, own).coef_[0]) for each, own in problems], axis=0
+        )
         entered |= dict.fromkeys(np.argsort(-strength, kind="stable")[: np.count_nonzero(strength)].tolist())
         if len(entered) >= depth:
             break
