@@ -19,11 +19,14 @@ from markersift.tasks import Runner, run_serially
 
 _PATH_STEP = 1.3
 _PATH_LENGTH = 30
+_BLOCK_VALUES = 2**20
 
 
 def f_statistics(Z: Floats, y: Ints) -> Floats:
+    # f_classif copies its table several times over, so it gets a block at a time.
+    blocks = np.array_split(Z, min(Z.size // _BLOCK_VALUES + 1, Z.shape[1]), axis=1)
     with np.errstate(divide="ignore", invalid="ignore"):
-        statistics = np.nan_to_num(f_classif(Z, y)[0], posinf=1e12)
+        statistics = np.nan_to_num(np.concatenate([f_classif(block, y)[0] for block in blocks]), posinf=1e12)
     # Rounding can make a variance of 0 within classes slightly negative.
     return np.where(statistics < -1e6, 1e12, statistics)
 
