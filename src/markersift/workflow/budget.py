@@ -59,7 +59,7 @@ def plan(data: Dataset, recipes: list[Recipe], protocol: Protocol | None, jobs: 
         jobs = min(allowed_cpus(), max(2, int(2 * _GB / task))) if is_quick else allowed_cpus()
     fits = _number_of_fits(data, protocol)
     jobs = int(min(jobs, free // task, fits if protocol else jobs))
-    seconds = fits * sum(_fit_seconds(data, recipe, nested=protocol is not None) for recipe in recipes)
+    seconds = fits * sum(_fit_seconds(data, recipe, protocol) for recipe in recipes)
     return Budget(
         seconds / jobs, _LIBRARIES + data.X.nbytes + jobs * task, jobs, _savings(data, recipes, protocol)
     )
@@ -78,30 +78,34 @@ def _number_of_fits(data: Dataset, protocol: Protocol | None) -> int:
 def _task_memory(data: Dataset, recipe: Recipe) -> float:
     n, matrix = data.n_samples, data.X.nbytes
     if recipe.method == "svm-rfe" and not recipe.panel:
-        return 3 * matrix + load_method("svm-rfe").memory_needed(n, data.n_classes)
+        return 2 * matrix + load_method("svm-rfe").memory_needed(n, data.n_classes)
     may_use_rbf = recipe.classifier == "rbf" or (recipe.classifier, recipe.method) == ("auto", "auto")
     gram = 12 * float(np.sort(data.class_sizes)[-2:].sum()) ** 2
     if recipe.panel or recipe.method in ("ensemble", "refs"):
-        return 4 * matrix + 8 * n**2
-    return (0.9 if recipe.method == "auto" else 3) * matrix + may_use_rbf * gram
+        return 2.5 * matrix + 8 * n**2
+    return {"auto": 0.9, "lasso": 5}.get(recipe.method, 3) * matrix + may_use_rbf * gram
 
 
-def _fit_seconds(data: Dataset, recipe: Recipe, *, nested: bool) -> float:
+def _fit_seconds(data: Dataset, recipe: Recipe, protocol: Protocol | None) -> float:
     """CPU time of one fit. The constants come from `benchmarks/interfaces.py`."""
     n, p, K = data.n_samples, data.n_features, data.n_classes
-    cells = n * p * 1e-6
-    voting = cells * (2 + 0.1 * (K > 2) * K * np.log2(n)) * recipe.trees / 300
+    cells, extra_classes = n * p * 1e-6, K - 2
+    # Each class has its own boosted trees, which in a tall table are cheap beside the rest.
+    voting = 8 * cells * (1 + 0.7 * extra_classes * min(1, 300 / n)) * recipe.trees / 300
     if recipe.panel:
-        return voting / 10
+        share = len(recipe.panel) / p + (not (protocol and protocol.skip_all_features))
+        return 0.02 * cells + share * voting / 10
     if recipe.method in ("ensemble", "refs"):
-        return voting * (5 if recipe.method == "refs" else 1)
+        return voting * (1 if recipe.method == "ensemble" else 10 if protocol else 5)
     if recipe.method == "svm-rfe":
         steps = p / recipe.step if recipe.step and recipe.step >= 1 else 100
-        folds = n if recipe.rank_folds == "loo" else int(recipe.rank_folds or (3 if nested else 10))
-        return folds * (steps * 1e-7 * n**2 + 0.2 * cells) / (5 if recipe.cost else 1)
-    rates = {"auto": 0.1, "lasso": 0.4 * K, "elastic-net": 5 * K, "rfe": 0.1 * K, "random-forest": 1.5}
-    inner = 3 if nested and recipe.calibrate and recipe.method != "auto" else 1
-    return inner * cells * rates.get(recipe.method, 0.05) + 0.05
+        folds = n if recipe.rank_folds == "loo" else int(recipe.rank_folds or (3 if protocol else 10))
+        return folds * (steps * 8e-8 * n**2 * (1 + K**2 / 25) / (5 if recipe.cost else 1) + 0.1 * cells)
+    if recipe.method == "auto":
+        return 0.025 + 0.02 * cells + extra_classes * (0.012 + 1e-5 * n)
+    rates = {"lasso": 1, "elastic-net": 4, "rfe": 0.25, "random-forest": 1}
+    inner = 3 if protocol and recipe.calibrate else 1
+    return inner * cells * rates.get(recipe.method, 0.05) * (1 + extra_classes / 7) + 0.02
 
 
 def _savings(data: Dataset, recipes: list[Recipe], protocol: Protocol | None) -> list[str]:
