@@ -108,7 +108,7 @@ def test_batch_that_nearly_coincides_does_not_pass_for_a_signal():
 def test_batches_are_left_out_in_turn(carries):
     table = as_frame(simulate(n=100, p=20, markers=3, effect=2.5)).assign(site=np.repeat(["a", "b"], 50))
     if not carries:
-        table.iloc[50:, 1:21] = table.iloc[50:, 1:21].to_numpy()[:, ::-1]
+        table.iloc[50:, 1:21] = table.iloc[50:, 1:21].to_numpy(copy=True)[:, ::-1]
     result = markersift.discover(table, batch="site", size=3, **QUICK)
     accuracy = result.tables["batches"].groupby("trained_on")["balanced_accuracy"].mean()
     assert accuracy["same batch"] > 0.85

@@ -41,5 +41,14 @@ def csv_bytes(table: pd.DataFrame) -> bytes:
 
 def read_csv(path: Path, text: list[str]) -> pd.DataFrame:
     """The table that `csv_bytes` wrote, given its `text_columns`."""
-    converters = {_guard(name): _unguard for name in text}
-    return pd.read_csv(path, converters=converters, float_precision="round_trip").rename(columns=_unguard)
+    from pyarrow import csv as arrow_csv  # It reads every float back exactly, whatever the version of pandas.
+
+    parsing = arrow_csv.ParseOptions(newlines_in_values=True)
+    types = arrow_csv.ConvertOptions(column_types={_guard(name): "string" for name in text})
+    with path.open("rb") as file:
+        table = arrow_csv.read_csv(file, parse_options=parsing, convert_options=types).to_pandas()
+    table = table.rename(columns=_unguard)
+    for name in text:
+        table[name] = table[name].map(_unguard)
+    # A column of numbers with every cell empty has no type.
+    return table.astype({name: float for name in text_columns(table) if name not in text})
