@@ -110,7 +110,9 @@ def logistic(X: Floats, y: Ints, n_classes: int, seed: int) -> Hyperplanes:
         return loss / len(y), gradient / len(y)
 
     start = np.zeros((len(_positive_classes(n_classes)), X.shape[1] + 1))
-    point = descend(objective, start, LOGISTIC_STEPS, LOGISTIC_TOLERANCE)
+    # With a few single-precision columns, BLAS now and then sets this flag though all values are finite.
+    with np.errstate(invalid="ignore"):
+        point = descend(objective, start, LOGISTIC_STEPS, LOGISTIC_TOLERANCE)
     return Hyperplanes(point[:, :-1], point[:, -1])
 
 
