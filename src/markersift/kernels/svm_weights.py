@@ -49,7 +49,7 @@ def _add_squared_weights(
 def score_features(X: Floats, n_left: int, rows: Ints, starts: Ints, coefs: Floats, chosen: Ints) -> Floats:
     """Mean / SD over the folds of the squared unit weights, summed over pairs; with one fold, the mean.
 
-    `rows` and `starts` are those of `svm.Pairs`, `coefs` of `svm.Search` and `chosen` of `svm.Plan`.
+    `rows` and `starts` are those of `Pairs`, `coefs` of `Search` and `chosen` of `Plan`, in `svm_search`.
     """
     n_folds = len(chosen)
     squares, weights, support = np.zeros((n_folds, n_left)), np.empty(n_left), np.empty(len(rows), np.int64)

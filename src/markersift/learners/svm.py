@@ -8,7 +8,7 @@ import numpy as np
 
 from markersift.arrays import Floats, Ints
 from markersift.errors import ConvergenceError
-from markersift.kernels import svm
+from markersift.kernels import svm, svm_search
 from markersift.splits import assign_folds
 
 COSTS = 2.0 ** np.arange(-5, 14, 2)
@@ -119,7 +119,7 @@ def fit_one_against_one(
 
 def tuning_parts(y: Ints, groups: Ints, rows: Ints, seed: int) -> Ints:
     """The tuning fold of each of `rows`, with every other row outside."""
-    part = np.full(len(y), svm.OUTSIDE)
+    part = np.full(len(y), svm_search.OUTSIDE)
     part[rows] = assign_folds(y[rows], groups[rows], TUNING_FOLDS, seed)
     return part
 
@@ -135,18 +135,18 @@ class Tuner:
         self, y: Ints, n_classes: int, parts: Ints, costs: Floats, weight: Floats, *, refit: bool
     ) -> None:
         self.pairs = _lay_out_pairs(y, n_classes, weight)
-        self.plan = svm.Plan(costs, TOLERANCE, refit, REFIT_TOLERANCE, np.zeros(len(parts), np.int64))
+        self.plan = svm_search.Plan(costs, TOLERANCE, refit, REFIT_TOLERANCE, np.zeros(len(parts), np.int64))
         n_slots = TUNING_FOLDS + 1 if len(costs) > 1 else 1
         n_pairs, length = len(self.pairs.classes), len(self.pairs.rows)
-        parts = np.where(self.pairs.sign != 0, parts.take(self.pairs.rows, axis=1), svm.OUTSIDE)
-        self.searches = svm.Search(
+        parts = np.where(self.pairs.sign != 0, parts.take(self.pairs.rows, axis=1), svm_search.OUTSIDE)
+        self.searches = svm_search.Search(
             # With one cost there is only the last slot, which must find no part to hold out.
-            part=parts if n_slots > 1 else np.where(parts == svm.OUTSIDE, parts, 1),
+            part=parts if n_slots > 1 else np.where(parts == svm_search.OUTSIDE, parts, 1),
             coefs=np.zeros((len(parts), n_slots, len(costs), length)),
             solved_at=np.full((len(parts), n_slots, len(costs), n_pairs), np.iinfo(np.int64).min),
             latest=np.zeros((len(parts), n_slots, n_pairs), np.int64),
         )
-        self._tally = svm.Tally(
+        self._tally = svm_search.Tally(
             bias=np.zeros((n_slots, n_pairs)),
             settled=np.zeros((n_slots, n_pairs), bool),
             lost=np.zeros((n_slots, length), bool),
@@ -161,11 +161,11 @@ class Tuner:
 
         Returns the errors of the last.
         """
-        svm.gather_blocks(gram, self.pairs)
+        svm_search.gather_blocks(gram, self.pairs)
         stride, errors = max(1, _BLOCK_VALUES_A_CALL // len(self.pairs.blocks)), 0.0
         for first in which[::stride]:
             span = first, min(first + stride, which.stop)
-            errors = svm.run_searches(
+            errors = svm_search.run_searches(
                 gram, self.pairs, self.searches, self._tally, self._work, self.plan, span, step, to_beat
             )
             if math.isnan(errors):
@@ -173,17 +173,17 @@ class Tuner:
         return errors
 
 
-def _lay_out_pairs(y: Ints, n_classes: int, weight: Floats) -> svm.Pairs:
+def _lay_out_pairs(y: Ints, n_classes: int, weight: Floats) -> svm_search.Pairs:
     classes = class_pairs(n_classes)
     members = [np.flatnonzero(y == k) for k in range(n_classes)]
     rows, signs = [], []
     for first, second in classes:
         sizes = len(members[first]), len(members[second])
-        padding = np.zeros(-sum(sizes) % svm.LANES, np.int64)
+        padding = np.zeros(-sum(sizes) % svm_search.LANES, np.int64)
         rows.append(np.concatenate([members[first], members[second], padding]))
         signs.append(np.repeat([1.0, -1.0, 0.0], [*sizes, len(padding)]))
     widths = np.array([0, *map(len, rows)])
-    return svm.Pairs(
+    return svm_search.Pairs(
         labels=y.astype(np.int64),
         classes=classes,
         starts=np.cumsum(widths),

@@ -1,6 +1,5 @@
 """Compilation of kernels that call each other across the files of this package."""
 
-import zlib
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, cast
@@ -10,7 +9,6 @@ import numpy as np
 
 from markersift.kernels.jit import Function, kernel
 
-_SOURCES = zlib.crc32(b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py"))))
 # No kernel here allocates, so none needs to count references to the many arrays that it passes on.
 _NO_ALLOCATION: dict[str, Any] = {"_nrt": False}
 
@@ -18,10 +16,8 @@ _NO_ALLOCATION: dict[str, Any] = {"_nrt": False}
 integer: Any = np.int64
 
 
-def entry(function: Function) -> Function:
-    """A kernel that Python calls. Its cache is named for all the sources, so an edit to any renews it."""
-    function.__qualname__ += f"_{_SOURCES:08x}"
-    return kernel(**_NO_ALLOCATION)(function)
+# A kernel that Python calls.
+entry = kernel(sorted(Path(__file__).parent.glob("*.py")), **_NO_ALLOCATION)
 
 
 def _internal(**options: Any) -> Callable[[Function], Function]:
