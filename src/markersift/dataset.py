@@ -188,9 +188,9 @@ class Dataset:
 
     def with_annotations(self, names: list[str] | tuple[str, ...], levels: Mapping[str, list[str]]) -> Self:
         """Add as features those of the names that only the annotations can supply."""
-        if self.annotations is None:
-            return self
         lacking = [name for name, column in zip(names, self.positions(names), strict=True) if column < 0]
+        if self.annotations is None or not lacking:
+            return self
         # A column of categories with every cell empty was read as one of numbers.
         empty = {
             name: ""

@@ -147,7 +147,7 @@ def _literature(
     if path is None:
         return None, []
     widest = max(results, key=lambda result: result.data.n_features)
-    features = widest.data.with_annotations(signature.covariates, signature.levels).features
+    features = signature.with_covariates(widest.data).features
     matches = [widest.aligned.matches[name] for name in signature.panel]
     names = [features[match.columns[0]] if match.columns else match.feature for match in matches]
     lacking = [match.feature for match in matches if not match.columns]

@@ -8,7 +8,7 @@ import pandas as pd
 from markersift.arrays import Floats, Ints, Names
 from markersift.dataset import UNLABELLED, Dataset, Finding
 from markersift.io.names import counted
-from markersift.io.stacking import FILE, is_stacked
+from markersift.io.stacking import FILE, files_of
 from markersift.io.subjects import as_groups, identical_rows, plain_subjects
 from markersift.io.vocabulary import role_of
 
@@ -140,11 +140,8 @@ def _near_duplicates(data: Dataset, scores: Floats, reported: set[int]) -> Itera
 
 def _known_batches(data: Dataset) -> Names | Floats:
     """Stacked files are in plain sight, and `_batches` speaks of them."""
-    if data.batches is not None:
-        return data.batches
-    if data.annotations is not None and is_stacked(data):
-        return data.annotations[FILE].to_numpy(object)
-    return np.zeros(data.n_samples)
+    batches = files_of(data) if data.batches is None else data.batches
+    return np.zeros(data.n_samples) if batches is None else batches
 
 
 def _hidden_blocks(data: Dataset, scores: Floats) -> Iterator[Finding]:

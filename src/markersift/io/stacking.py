@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from markersift.arrays import Names
 from markersift.dataset import UNLABELLED, Dataset, Origin
 from markersift.errors import InputError, listing
 from markersift.io import limits
@@ -80,8 +81,10 @@ def _annotations(parts: list[Dataset]) -> pd.DataFrame:
     return about.where(about.notna(), "")
 
 
-def is_stacked(data: Dataset) -> bool:
-    return any(finding.kind == "stacked" for finding in data.origin.findings)
+def files_of(data: Dataset) -> Names | None:
+    """The table that each sample came from, if several were stacked."""
+    is_stacked = any(finding.kind == "stacked" for finding in data.origin.findings)
+    return data.annotations[FILE].to_numpy(object) if is_stacked and data.annotations is not None else None
 
 
 def annotations_of(data: Dataset) -> pd.DataFrame:

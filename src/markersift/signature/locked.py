@@ -136,10 +136,14 @@ class Signature(Record):
         positive = self.classes.index(self.positive)
         return np.where(probabilities[:, positive] >= self.threshold, positive, 1 - positive)
 
+    def with_covariates(self, data: Dataset) -> Dataset:
+        """The table with a feature for each covariate that it holds as an annotation."""
+        return data.with_annotations(self.covariates, self.levels)
+
     def gather(self, table: Any) -> tuple[Names | pd.Index, Floats]:
         """The table's sample names, and its values of `inputs`."""
         if isinstance(table, Dataset):
-            table = table.with_annotations(self.covariates, self.levels)
+            table = self.with_covariates(table)
             columns = table.positions(self.inputs)
             self._require_columns(columns)
             return table.samples, table.X[:, columns]

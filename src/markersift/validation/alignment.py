@@ -40,8 +40,8 @@ class Aligned:
     @classmethod
     def exactly(cls, signature: Signature, data: Dataset) -> Self:
         """By the signature's own names. Every input must be there."""
+        data = signature.with_covariates(data)
         signature.gather(data)
-        data = data.with_annotations(signature.covariates, signature.levels)
         names = _sought(signature)
         matches = [
             Match(name, "exact", (j,)) if j >= 0 else Match(name, "missing")
@@ -52,7 +52,7 @@ class Aligned:
     @classmethod
     def by_rules(cls, signature: Signature, data: Dataset, aliases: Aliases, *, by_row: bool = False) -> Self:
         """With `by_row`, each sample takes its own highest of the columns that could stand for a feature."""
-        data = data.with_annotations(signature.covariates, signature.levels)
+        data = signature.with_covariates(data)
         abundance = np.zeros(data.n_features) if by_row else abundance_of(data)
         minor_arms = signature.profile.minor_arms if signature.profile else ()
         matches = match_names(_sought(signature), data.features.tolist(), abundance, aliases, minor_arms)

@@ -10,7 +10,7 @@ from markersift.evaluation.partition import batch_splits
 from markersift.evaluation.protocol import Protocol
 from markersift.fitting.cohorts import CohortScale, on_common_scale, scales_differ
 from markersift.io.request import Request
-from markersift.io.stacking import FILE, is_stacked
+from markersift.io.stacking import FILE, files_of
 from markersift.recipe import Recipe
 from markersift.validation.aliases import Aliases
 from markersift.validation.matching import abundance_of, match_names
@@ -43,21 +43,14 @@ def under_names_of(later: Dataset, first: Dataset, request: Request, aliases: Al
 
 def are_cohorts(data: Dataset) -> bool:
     """Whether the table was stacked from files of which two or more mix classes, and has no other batches."""
-    if (
-        not is_stacked(data)
-        or data.annotations is None
-        or (data.batches is not None and data.origin.batch != FILE)
-    ):
+    files = files_of(data)
+    if files is None or (data.batches is not None and data.origin.batch != FILE):
         return False
-    files = data.annotations[FILE].to_numpy(object)
     return sum(len(set(data.y[files == name]) - {UNLABELLED}) > 1 for name in np.unique(files)) >= 2
 
 
 def with_files_as_batches(data: Dataset) -> Dataset:
-    assert data.annotations is not None
-    return replace(
-        data, batches=data.annotations[FILE].to_numpy(object), origin=replace(data.origin, batch=FILE)
-    )
+    return replace(data, batches=files_of(data), origin=replace(data.origin, batch=FILE))
 
 
 def can_leave_each_out(data: Dataset) -> bool:

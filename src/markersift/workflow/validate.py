@@ -193,7 +193,7 @@ def _balanced_accuracy_at(auc: float) -> float:
 
 
 def _tables(signature: Signature, cohort: Validation) -> dict[str, pd.DataFrame]:
-    features = cohort.data.with_annotations(signature.covariates, signature.levels).features
+    features = signature.with_covariates(cohort.data).features
     matches = [cohort.aligned.matches[name] for name in signature.panel]
     curves = {k: name for k, name in cohort.present.items() if signature.positive in (None, name)}
     confusion = describe.confusion_table(cohort.scored, tuple(signature.classes))

@@ -146,18 +146,7 @@ def read_parquet(path: Path, request: Request) -> Table:
         with parquet.ParquetFile(path) as file:
             n_rows, schema = file.metadata.num_rows, file.schema_arrow
             limits.check_shape(n_rows, len(schema))
-            declared = (schema.pandas_metadata or {}).get("index_columns", [])
-            levels = [name for name in declared if isinstance(name, str)]  # A range is not a column.
-            index = pd.RangeIndex(n_rows)
-            if declared and not levels and declared[0]["name"] is not None:
-                stored = pd.RangeIndex(
-                    *map(declared[0].get, ("start", "stop", "step")), name=declared[0]["name"]
-                )
-                index = stored if len(stored) == n_rows else index
-            if levels:
-                about = file.read(levels).to_pandas(ignore_metadata=True)
-                index = about.set_index(levels).index
-                index.names = [None if name.startswith("__index_level_") else name for name in levels]
+            index, levels = _stored_index(file, (schema.pandas_metadata or {}).get("index_columns", []))
             names = [name for name in dict.fromkeys(schema.names) if name not in levels]
             blocks = (
                 file.read(names[part], use_threads=False).replace_schema_metadata().to_pandas()
@@ -167,3 +156,16 @@ def read_parquet(path: Path, request: Request) -> Table:
     except (pa.ArrowException, OSError) as error:
         raise InputError(f"This is not a readable Parquet file ({error}). Write it again.") from None
     return replace(table, format="parquet")
+
+
+def _stored_index(file: Any, declared: list[Any]) -> tuple[pd.Index, list[str]]:
+    """The index that pandas saved in a Parquet file, and the columns that hold it. A range has none."""
+    if levels := [name for name in declared if isinstance(name, str)]:
+        index = file.read(levels).to_pandas(ignore_metadata=True).set_index(levels).index
+        index.names = [None if name.startswith("__index_level_") else name for name in levels]
+        return index, levels
+    if declared and declared[0]["name"] is not None:
+        stored = pd.RangeIndex(*map(declared[0].get, ("start", "stop", "step")), name=declared[0]["name"])
+        if len(stored) == file.metadata.num_rows:
+            return stored, []
+    return pd.RangeIndex(file.metadata.num_rows), []
