@@ -77,7 +77,9 @@ def test_a_signature_from_an_array_scores_arrays_of_that_layout(table, size):
     signature = markersift.discover(X, y, size=size, **QUICK).signature
     by_name = signature.predict_proba(pd.DataFrame(X).add_prefix("x"))["B"].tolist()
     assert signature.predict_proba(X)["B"].tolist() == by_name
-    assert markersift.predict(signature, X)["p_B"].tolist() == by_name
+    calls = markersift.predict(signature, X)
+    assert calls["p_B"].tolist() == by_name
+    assert calls["sample"].tolist() == markersift.read(X).samples.tolist()
 
 
 def test_markers_have_direction_frequency_and_substitutes(table):

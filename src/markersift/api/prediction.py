@@ -41,7 +41,7 @@ def predict(
         raise InputError("--transfer is the route that --adapt takes. Add --adapt, or leave it out.")
     signature, other_names = Signature.of(getattr(signature, "signature", signature)), read_aliases(aliases)
     if isinstance(table, np.ndarray) and options.get("samples_in") != "columns":
-        table = signature.name_columns(table)
+        table = signature.name_columns(table).rename(index=lambda row: row + 1)  # as `read` numbers samples
     data = io.read(table, group_of(io.ReadOptions, options), expected=signature.inputs)
     if adapt:
         predictions, messages = prediction.predict_adapted(signature, data, other_names, transfer)
